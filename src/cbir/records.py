@@ -1,0 +1,66 @@
+"""The plain data that the layers pass to each other and to users."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Bytes = NDArray[np.uint8]
+Slots = NDArray[np.int64]
+Scores = NDArray[np.float64]
+Box = tuple[int, int, int, int]
+
+
+class Fingerprint(NamedTuple):
+    """What tells one encoded image from another. `mtime_ns` is 0 unless the image came from a path."""
+
+    size: int
+    mtime_ns: int
+    digest: bytes
+
+
+@dataclass(slots=True)
+class Entry:
+    """A picture in an index.
+
+    `width` and `height` are the upright original's. `path` is None unless the picture came from a path, and
+    `file_size` is None for an array or a Pillow image.
+    """
+
+    id: str
+    path: Path | None
+    metadata: dict[str, Any]
+    width: int
+    height: int
+    file_size: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Placement:
+    """Where a query lies in a stored picture, in pixels of the upright original.
+
+    `corners` are where the query's top left, top right, bottom right and bottom left fall; they lie outside the
+    picture where the query shows more. `box` is the (left, top, right, bottom) of the part that both show. To get the
+    query, mirror that part left to right if `mirrored`, then turn it `rotation` degrees counter-clockwise.
+    """
+
+    box: Box
+    corners: tuple[tuple[float, float], ...]
+    mirrored: bool
+    rotation: float
+
+
+@dataclass(slots=True)
+class Hit(Entry):
+    """An entry that a search found.
+
+    `similarity` belongs to the pair, as `compare` gives it; `score` orders the hits. Both lie in [0, 1].
+    Copies also have a `placement`. In a group of duplicates, `identical` marks files with the bytes of the first.
+    """
+
+    score: float
+    similarity: float
+    placement: Placement | None = None
+    identical: bool = False
