@@ -38,9 +38,13 @@ def read_picture(source: Source, region: Box | None = None) -> Picture:
     size = w, h = image.size
     scale = min(1, (PICTURE_PIXELS / (w * h)) ** 0.5, PICTURE_MAX_SIDE / max(size))
     small = max(1, round(w * scale)), max(1, round(h * scale))
-    if image is not source:
-        image.draft("RGB", small)
-    return Picture(np.asarray(image.convert("RGB").resize(small, Image.Resampling.BILINEAR, reducing_gap=2)), size)
+    if small[0] * small[1] > PICTURE_PIXELS:
+        small = max(1, int(w * scale)), max(1, int(h * scale))
+    factor = 1 << (min(w // small[0], h // small[1]).bit_length() - 1)
+    drafted = image is not source and factor > 1 and image.draft("RGB", (w // factor, h // factor))
+    done = round(w / drafted[1][2]) if drafted else 1
+    image = image.convert("RGB").reduce(factor // done)
+    return Picture(np.asarray(image.resize(small, Image.Resampling.BICUBIC, (0, 0, w / factor, h / factor))), size)
 
 
 def fingerprint(path: str | os.PathLike[str]) -> Fingerprint:
