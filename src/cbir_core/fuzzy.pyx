@@ -1,0 +1,260 @@
+"""The fuzzy similarity of two pictures' regions, after Mai and Nguyen Van.
+
+Two regions at a distance r, in pictures whose fuzzy sets have the widths dA and dB, have the similarity (eq. 9)
+
+    1 / (1 + t),  where t = (r / (dA + dB))^alpha.
+
+Each region takes its best match in the other picture, and the score is a weighted mean of these. t grows with r, so the
+best match is found on exact squared distances, and only the winners are raised to a power. Similarities crowd near 1,
+so it is their shortfall t / (1 + t) that is summed.
+
+A vector holds one value for each of a picture's eight regions. Both pictures go through the same operations in the same
+order, which makes the result exactly symmetric.
+"""
+
+from libc.stdint cimport int16_t, int32_t, uint8_t, uint32_t
+
+from cbir_core.simd cimport *
+
+include "region_record.pxi"
+
+cdef enum:
+    SCALE_STEPS = 64  # the largest factor on a feature; six squares of 64 * 255 fit an int32
+    EXPONENT_BITS = 16  # after the point
+    MIN_WIDTH = WIDTH_STEPS // 16  # for pictures of about one colour
+    CHUNK = 32  # records that go through each stage together, so that slow operations overlap
+
+# The row of stored weights that each weighting reads.
+WEIGHTINGS = {
+    "area_border": BY_BORDER,
+    "area": BY_AREA,
+    "highlight": BY_SMALLNESS,
+    "centre": BY_CENTRE,
+    "border": BY_BORDER,
+    "distinctness": BY_DISTINCTNESS,
+    "count": BY_AREA,
+    "equal": BY_AREA,
+}
+
+cdef struct Settings:
+    int16_t scales[3][REGIONS][2]  # for each byte of Record.features
+    float width_scale  # from steps of Record.width to scaled features
+    uint32_t exponent  # alpha / 2, in fixed point
+    int row
+    float row_share  # the rest goes by area
+    float weight_cap  # 1 makes all regions alike
+    bint pooled  # weights are normalised over both pictures, not over each
+
+cdef struct Probe:
+    # Lane i of features[turn] is the query's region i ^ turn, so eight turns meet every pair without a transposition.
+    i16x16 features[REGIONS][3]
+    f32x8 weights
+    float total_weight
+    int width
+
+
+def scan(
+    const uint8_t[::1] query not None,
+    const uint8_t[:, ::1] records not None,
+    float[::1] out not None,
+    double alpha,
+    double shape_scale,
+    str weighting not None,
+    double border_share,
+):
+    """Fill `out` with 1 - similarity for each of `records`, whatever bytes they hold."""
+    if query.shape[0] != sizeof(Record) or records.shape[1] != sizeof(Record) or out.shape[0] != records.shape[0]:
+        raise ValueError(f"expected records of {sizeof(Record)} bytes and a distance for each")
+    cdef Settings settings = _settings(alpha, shape_scale, weighting, border_share)
+    with nogil:
+        _scan(&settings, <const Record*>&query[0], <const Record*>&records[0, 0], out.shape[0], &out[0])
+
+
+def match(
+    const uint8_t[::1] query not None,
+    const uint8_t[::1] record not None,
+    double alpha,
+    double shape_scale,
+    str weighting not None,
+    double border_share,
+):
+    """For each region of `query`: its best match in `record`, their similarity, and its weight in the pair's score."""
+    if query.shape[0] != sizeof(Record) or record.shape[0] != sizeof(Record):
+        raise ValueError(f"expected records of {sizeof(Record)} bytes")
+    cdef Settings settings = _settings(alpha, shape_scale, weighting, border_share)
+    cdef const Record* other = <const Record*>&record[0]
+    cdef Probe probe
+    cdef i16x16 features[3]
+    cdef f32x8 values[2]
+    cdef int32_t squares[REGIONS][REGIONS]
+    cdef float shortfalls[REGIONS]
+    cdef float weights[REGIONS]
+    cdef int turn, region, partner
+    _prepare(&settings, <const Record*>&query[0], &probe)
+    _load_features(&settings, other, features)
+    for turn in range(REGIONS):
+        i32x8_store(squares[turn], _squared_distances(&probe, turn, features))
+    _best_matches(&settings, &probe, other, values)
+    _to_shortfalls(settings.exponent, values, 2)
+    f32x8_store(shortfalls, values[0])
+    f32x8_store(weights, probe.weights)
+    total = probe.total_weight + (f32x8_sum(_weights(&settings, other)) if settings.pooled else probe.total_weight)
+    matches = []
+    for region in range(REGIONS):
+        if weights[region]:
+            distances = [squares[region ^ partner][partner] for partner in range(REGIONS)]
+            matches.append((distances.index(min(distances)), 1 - <double>shortfalls[region], weights[region] / total))
+    return matches
+
+
+cdef Settings _settings(double alpha, double shape_scale, str weighting, double border_share):
+    cdef Settings settings
+    cdef int feature, region
+    cdef double unit = SCALE_STEPS / max(shape_scale, 1.0)
+    for feature in range(6):
+        for region in range(REGIONS):
+            settings.scales[feature // 2][region][feature % 2] = <int16_t>(
+                unit * (1 if feature < 3 else shape_scale) + 0.5
+            )
+    settings.width_scale = <float>(255 * unit / WIDTH_STEPS)
+    settings.exponent = <uint32_t>(alpha / 2 * (1 << EXPONENT_BITS) + 0.5)
+    settings.row = WEIGHTINGS[weighting]
+    settings.row_share = <float>border_share if weighting == "area_border" else 1
+    settings.weight_cap = 1 if weighting in ("count", "equal") else 255
+    settings.pooled = weighting == "equal"
+    return settings
+
+
+cdef void _scan(
+    const Settings* settings, const Record* query, const Record* records, Py_ssize_t n_records, float* out
+) noexcept nogil:
+    cdef Probe probe
+    cdef f32x8 values[2 * CHUNK]
+    cdef Py_ssize_t chunk, start, count, i
+    _prepare(settings, query, &probe)
+    for chunk in range((n_records + CHUNK - 1) // CHUNK):
+        start = chunk * CHUNK
+        count = min(<Py_ssize_t>CHUNK, n_records - start)
+        for i in range(count):
+            _best_matches(settings, &probe, &records[start + i], &values[2 * i])
+        _to_shortfalls(settings.exponent, values, 2 * count)
+        _weigh(settings, &probe, &records[start], values, count, &out[start])
+
+
+cdef void _prepare(const Settings* settings, const Record* query, Probe* probe) noexcept nogil:
+    cdef Record turned
+    cdef int turn, region, feature
+    for turn in range(REGIONS):
+        for region in range(REGIONS):
+            for feature in range(6):
+                turned.features[feature // 2][region][feature % 2] = (
+                    query.features[feature // 2][region ^ turn][feature % 2]
+                )
+        _load_features(settings, &turned, probe.features[turn])
+    probe.weights = _weights(settings, query)
+    probe.total_weight = f32x8_sum(probe.weights)
+    probe.width = _width(query)
+
+
+cdef inline void _load_features(const Settings* settings, const Record* record, i16x16* features) noexcept nogil:
+    cdef int pair
+    for pair in range(3):
+        features[pair] = i16x16_mul(i16x16_load_u8(record.features[pair][0]), i16x16_load(settings.scales[pair][0]))
+
+
+cdef inline int _width(const Record* record) noexcept nogil:
+    return max(record.width[0] | record.width[1] << 8, <int>MIN_WIDTH)
+
+
+cdef inline f32x8 _weights(const Settings* settings, const Record* record) noexcept nogil:
+    cdef f32x8 area = f32x8_from_i32(i32x8_load_u8(record.weights[<int>BY_AREA]))
+    cdef f32x8 chosen = f32x8_from_i32(i32x8_load_u8(record.weights[settings.row]))
+    cdef f32x8 mixed = f32x8_add(area, f32x8_mul(f32x8_sub(chosen, area), f32x8_splat(settings.row_share)))
+    return f32x8_min(mixed, f32x8_splat(settings.weight_cap))
+
+
+cdef inline i32x8 _squared_differences(i16x16 a, i16x16 b) noexcept nogil:
+    cdef i16x16 difference = i16x16_sub(a, b)
+    return i32x8_dot_pairs(difference, difference)
+
+
+cdef inline i32x8 _squared_distances(const Probe* probe, int turn, const i16x16* features) noexcept nogil:
+    """Lane i: from a record's region i to the query's region i ^ turn."""
+    cdef const i16x16* query = probe.features[turn]
+    return i32x8_add(
+        i32x8_add(_squared_differences(query[0], features[0]), _squared_differences(query[1], features[1])),
+        _squared_differences(query[2], features[2]),
+    )
+
+
+cdef inline void _best_matches(
+    const Settings* settings, const Probe* probe, const Record* record, f32x8* ratios
+) noexcept nogil:
+    """(r / (dA + dB))^2 to the best match of each region of the query, then of the record."""
+    cdef i16x16 features[3]
+    cdef i32x8 folded[4]
+    cdef i32x8 even, odd, of_query, of_record = i32x8_splat(0x7FFFFFFF)
+    cdef int i
+    _load_features(settings, record, features)
+    # The query's minima need each turn undone first, which takes one swap for each of its bits.
+    for i in range(4):
+        even, odd = _squared_distances(probe, 2 * i, features), _squared_distances(probe, 2 * i + 1, features)
+        of_record = i32x8_min(of_record, i32x8_min(even, odd))
+        folded[i] = i32x8_min(even, i32x8_swap(odd, 1))
+    for i in range(2):
+        folded[i] = i32x8_min(folded[2 * i], i32x8_swap(folded[2 * i + 1], 2))
+    of_query = i32x8_min(folded[0], i32x8_swap(folded[1], 4))
+
+    cdef float width = (probe.width + _width(record)) * settings.width_scale
+    cdef f32x8 factor = f32x8_splat(1 / (width * width))
+    ratios[0] = f32x8_mul(f32x8_from_i32(of_query), factor)
+    ratios[1] = f32x8_mul(f32x8_from_i32(of_record), factor)
+
+
+cdef void _to_shortfalls(uint32_t exponent, f32x8* values, Py_ssize_t count) noexcept nogil:
+    """Replace each value by t / (1 + t), where t = value^exponent.
+
+    The power is built bit by bit from square roots and products, which, unlike `pow`, round alike on every platform.
+    """
+    cdef f32x8 powers[2 * CHUNK]
+    cdef f32x8 t, one = f32x8_splat(1)
+    cdef Py_ssize_t i
+    cdef uint32_t whole = exponent >> EXPONENT_BITS
+    cdef int bit
+    for i in range(count):
+        powers[i] = one
+    for bit in range(lowest_one(exponent | 1 << EXPONENT_BITS), EXPONENT_BITS):
+        for i in range(count):
+            powers[i] = f32x8_sqrt(f32x8_mul(powers[i], values[i] if exponent >> bit & 1 else one))
+    while whole:
+        for i in range(count):
+            if whole & 1:
+                powers[i] = f32x8_mul(powers[i], values[i])
+            values[i] = f32x8_mul(values[i], values[i])
+        whole >>= 1
+    for i in range(count):
+        t = f32x8_min(powers[i], f32x8_splat(1e30))  # infinity would give NaN
+        values[i] = f32x8_div(t, f32x8_add(one, t))
+
+
+cdef void _weigh(
+    const Settings* settings, const Probe* probe, const Record* records, const f32x8* shortfalls, Py_ssize_t count,
+    float* out,
+) noexcept nogil:
+    cdef float of_query[CHUNK]
+    cdef float of_record[CHUNK]
+    cdef float totals[CHUNK]
+    cdef float least = 1e-30  # a damaged record may have no weight at all
+    cdef f32x8 weights
+    cdef Py_ssize_t i
+    for i in range(count):
+        weights = _weights(settings, &records[i])
+        of_query[i] = f32x8_sum(f32x8_mul(probe.weights, shortfalls[2 * i]))
+        of_record[i] = f32x8_sum(f32x8_mul(weights, shortfalls[2 * i + 1]))
+        totals[i] = f32x8_sum(weights)
+    if settings.pooled:
+        for i in range(count):
+            out[i] = (of_query[i] + of_record[i]) / max(probe.total_weight + totals[i], least)
+    else:
+        for i in range(count):
+            out[i] = (of_query[i] / max(probe.total_weight, least) + of_record[i] / max(totals[i], least)) / 2

@@ -1,0 +1,20 @@
+# How a picture's regions are stored: written by regions.pyx, and laid out for the scan in fuzzy.pyx.
+
+cdef enum:
+    REGIONS = 8
+    WIDTH_STEPS = 1 << 15  # to a distance of 1
+
+cdef enum WeightRow:
+    BY_AREA
+    BY_SMALLNESS
+    BY_CENTRE
+    BY_BORDER
+    BY_DISTINCTNESS
+    WEIGHT_ROWS
+
+# Every member is made of bytes, so a record may lie at any address. Places that no region fills repeat the features
+# of the first region, so that they change no minimum, and have no weight.
+cdef struct Record:
+    uint8_t features[3][REGIONS][2]  # (red, green), (blue, compactness), (solidity, eccentricity), in 255ths
+    uint8_t weights[<int>WEIGHT_ROWS][REGIONS]  # shares of about 255, and at least 1 for a region
+    uint8_t width[2]  # eq. 2, low byte first
