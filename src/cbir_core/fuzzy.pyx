@@ -12,7 +12,8 @@ A vector holds one value for each of a picture's eight regions. Both pictures go
 order, which makes the result exactly symmetric.
 """
 
-from libc.stdint cimport int16_t, int32_t, uint8_t, uint32_t
+from libc.math cimport sqrtf
+from libc.stdint cimport INT32_MAX, int16_t, int32_t, uint8_t, uint32_t
 
 from cbir_core.simd cimport *
 
@@ -37,8 +38,8 @@ WEIGHTINGS = {
 }
 
 cdef struct Settings:
-    int16_t scales[3][REGIONS][2]  # for each byte of Record.features
-    float width_scale  # from steps of Record.width to scaled features
+    int16_t scales[FEATURES * REGIONS]  # for each byte of Record.features
+    float width_scales[2]  # from Record.widths to the units of scaled features
     uint32_t exponent  # alpha / 2, in fixed point
     int row
     float row_share  # the rest goes by area
@@ -50,7 +51,7 @@ cdef struct Probe:
     i16x16 features[REGIONS][3]
     f32x8 weights
     float total_weight
-    int width
+    float width
 
 
 def scan(
@@ -94,8 +95,7 @@ def match(
     _load_features(&settings, other, features)
     for turn in range(REGIONS):
         i32x8_store(squares[turn], _squared_distances(&probe, turn, features))
-    _best_matches(&settings, &probe, other, values)
-    _to_shortfalls(settings.exponent, values, 2)
+    _find_shortfalls(&settings, &probe, other, 1, values)
     f32x8_store(shortfalls, values[0])
     f32x8_store(weights, probe.weights)
     total = probe.total_weight + (f32x8_sum(_weights(&settings, other)) if settings.pooled else probe.total_weight)
@@ -111,12 +111,11 @@ cdef Settings _settings(double alpha, double shape_scale, str weighting, double 
     cdef Settings settings
     cdef int feature, region
     cdef double unit = SCALE_STEPS / max(shape_scale, 1.0)
-    for feature in range(6):
+    for feature in range(FEATURES):
+        scale = round(unit if feature < 3 else unit * shape_scale)
+        settings.width_scales[feature // 3] = scale * 255 / WIDTH_STEPS
         for region in range(REGIONS):
-            settings.scales[feature // 2][region][feature % 2] = <int16_t>(
-                unit * (1 if feature < 3 else shape_scale) + 0.5
-            )
-    settings.width_scale = <float>(255 * unit / WIDTH_STEPS)
+            settings.scales[feature_at(region, feature)] = scale
     settings.exponent = <uint32_t>(alpha / 2 * (1 << EXPONENT_BITS) + 0.5)
     settings.row = WEIGHTINGS[weighting]
     settings.row_share = <float>border_share if weighting == "area_border" else 1
@@ -129,16 +128,14 @@ cdef void _scan(
     const Settings* settings, const Record* query, const Record* records, Py_ssize_t n_records, float* out
 ) noexcept nogil:
     cdef Probe probe
-    cdef f32x8 values[2 * CHUNK]
-    cdef Py_ssize_t chunk, start, count, i
+    cdef f32x8 shortfalls[2 * CHUNK]
+    cdef Py_ssize_t chunk, start, count
     _prepare(settings, query, &probe)
     for chunk in range((n_records + CHUNK - 1) // CHUNK):
         start = chunk * CHUNK
         count = min(<Py_ssize_t>CHUNK, n_records - start)
-        for i in range(count):
-            _best_matches(settings, &probe, &records[start + i], &values[2 * i])
-        _to_shortfalls(settings.exponent, values, 2 * count)
-        _weigh(settings, &probe, &records[start], values, count, &out[start])
+        _find_shortfalls(settings, &probe, &records[start], count, shortfalls)
+        _weigh(settings, &probe, &records[start], shortfalls, count, &out[start])
 
 
 cdef void _prepare(const Settings* settings, const Record* query, Probe* probe) noexcept nogil:
@@ -146,24 +143,26 @@ cdef void _prepare(const Settings* settings, const Record* query, Probe* probe) 
     cdef int turn, region, feature
     for turn in range(REGIONS):
         for region in range(REGIONS):
-            for feature in range(6):
-                turned.features[feature // 2][region][feature % 2] = (
-                    query.features[feature // 2][region ^ turn][feature % 2]
-                )
+            for feature in range(FEATURES):
+                turned.features[feature_at(region, feature)] = query.features[feature_at(region ^ turn, feature)]
         _load_features(settings, &turned, probe.features[turn])
     probe.weights = _weights(settings, query)
     probe.total_weight = f32x8_sum(probe.weights)
-    probe.width = _width(query)
+    probe.width = sqrtf(_squared_width(settings, query))
 
 
 cdef inline void _load_features(const Settings* settings, const Record* record, i16x16* features) noexcept nogil:
     cdef int pair
     for pair in range(3):
-        features[pair] = i16x16_mul(i16x16_load_u8(record.features[pair][0]), i16x16_load(settings.scales[pair][0]))
+        features[pair] = i16x16_mul(i16x16_load_u8(&record.features[16 * pair]), i16x16_load(&settings.scales[16 * pair]))
 
 
-cdef inline int _width(const Record* record) noexcept nogil:
-    return max(record.width[0] | record.width[1] << 8, <int>MIN_WIDTH)
+cdef inline float _squared_width(const Settings* settings, const Record* record) noexcept nogil:
+    cdef int colour_steps = max(record.widths[<int>COLOUR][0] | record.widths[<int>COLOUR][1] << 8, <int>MIN_WIDTH)
+    cdef int shape_steps = record.widths[<int>SHAPE][0] | record.widths[<int>SHAPE][1] << 8
+    cdef float colour = colour_steps * settings.width_scales[<int>COLOUR]
+    cdef float shape = shape_steps * settings.width_scales[<int>SHAPE]
+    return colour * colour + shape * shape
 
 
 cdef inline f32x8 _weights(const Settings* settings, const Record* record) noexcept nogil:
@@ -188,12 +187,12 @@ cdef inline i32x8 _squared_distances(const Probe* probe, int turn, const i16x16*
 
 
 cdef inline void _best_matches(
-    const Settings* settings, const Probe* probe, const Record* record, f32x8* ratios
+    const Settings* settings, const Probe* probe, const Record* record, f32x8* squares
 ) noexcept nogil:
-    """(r / (dA + dB))^2 to the best match of each region of the query, then of the record."""
+    """The squared distance to the best match of each region of the query, then of the record."""
     cdef i16x16 features[3]
     cdef i32x8 folded[4]
-    cdef i32x8 even, odd, of_query, of_record = i32x8_splat(0x7FFFFFFF)
+    cdef i32x8 even, odd, of_record = i32x8_splat(INT32_MAX)
     cdef int i
     _load_features(settings, record, features)
     # The query's minima need each turn undone first, which takes one swap for each of its bits.
@@ -203,15 +202,30 @@ cdef inline void _best_matches(
         folded[i] = i32x8_min(even, i32x8_swap(odd, 1))
     for i in range(2):
         folded[i] = i32x8_min(folded[2 * i], i32x8_swap(folded[2 * i + 1], 2))
-    of_query = i32x8_min(folded[0], i32x8_swap(folded[1], 4))
-
-    cdef float width = (probe.width + _width(record)) * settings.width_scale
-    cdef f32x8 factor = f32x8_splat(1 / (width * width))
-    ratios[0] = f32x8_mul(f32x8_from_i32(of_query), factor)
-    ratios[1] = f32x8_mul(f32x8_from_i32(of_record), factor)
+    squares[0] = f32x8_from_i32(i32x8_min(folded[0], i32x8_swap(folded[1], 4)))
+    squares[1] = f32x8_from_i32(of_record)
 
 
-cdef void _to_shortfalls(uint32_t exponent, f32x8* values, Py_ssize_t count) noexcept nogil:
+cdef void _find_shortfalls(
+    const Settings* settings, const Probe* probe, const Record* records, Py_ssize_t count, f32x8* values
+) noexcept nogil:
+    """1 - similarity of the best matches: two vectors for each of up to CHUNK records."""
+    cdef float factors[CHUNK]
+    cdef float width
+    cdef Py_ssize_t i
+    for i in range(count):
+        _best_matches(settings, probe, &records[i], &values[2 * i])
+        factors[i] = _squared_width(settings, &records[i])
+    for i in range(count):
+        width = probe.width + sqrtf(factors[i])
+        factors[i] = <float>1 / (width * width)
+    for i in range(count):
+        values[2 * i] = f32x8_mul(values[2 * i], f32x8_splat(factors[i]))
+        values[2 * i + 1] = f32x8_mul(values[2 * i + 1], f32x8_splat(factors[i]))
+    _apply_cauchy(settings.exponent, values, 2 * count)
+
+
+cdef void _apply_cauchy(uint32_t exponent, f32x8* values, Py_ssize_t count) noexcept nogil:
     """Replace each value by t / (1 + t), where t = value^exponent.
 
     The power is built bit by bit from square roots and products, which, unlike `pow`, round alike on every platform.
@@ -257,4 +271,4 @@ cdef void _weigh(
             out[i] = (of_query[i] + of_record[i]) / max(probe.total_weight + totals[i], least)
     else:
         for i in range(count):
-            out[i] = (of_query[i] / max(probe.total_weight, least) + of_record[i] / max(totals[i], least)) / 2
+            out[i] = (of_query[i] / max(probe.total_weight, least) + of_record[i] / max(totals[i], least)) * <float>0.5

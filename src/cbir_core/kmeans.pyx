@@ -1,7 +1,8 @@
 """Growing k-means on 8-bit colours, after Mai and Nguyen Van.
 
 Clusters are added one at a time. Each time, Lloyd's iterations resume from the centroids found so far, until few
-colours change cluster. Growth stops when the mean distance to the centroids is small or has stopped falling.
+colours change cluster. Growth stops when the mean distance to the centroids is small or has stopped falling. Where the
+paper starts a new centroid at a random colour, we split the cluster whose colours lie farthest from it in total.
 
 Everything is worked out in integers, with centroids in eighths of a level, and no choice depends on the order of the
 colours: a mirrored picture gets the mirrored labels. With C = 8c, a colour p lies at
@@ -12,7 +13,7 @@ from a centroid c. Only the bracket, its *key*, differs between centroids. The k
 the cluster's number, so that one minimum finds both the nearest centroid and the distance to it.
 """
 
-from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport INT32_MAX, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from cbir_core.simd cimport *
@@ -22,7 +23,7 @@ cdef enum:
     LABEL_BITS = CLUSTER_LIMIT - 1
     ITERATION_LIMIT = 50
     COLOUR_LIMIT = 1 << 20  # keeps every sum within 32 bits
-    BATCH = 32  # colours that are labelled at once
+    BATCH = 64  # colours whose moves fill a word of bits
     BLOCK = 4
 
 cdef struct Rules:
@@ -32,10 +33,12 @@ cdef struct Rules:
 
 cdef struct Clustering:
     Py_ssize_t n_colours
-    # Each of these three is padded to a whole batch. A colour is red | green << 8 | blue << 16.
-    int32_t* colours
+    # These are padded to a whole batch.
+    int32_t* colours  # red | green << 8 | blue << 16
     int32_t* keys
+    int32_t* moved  # positions of the colours that have just changed cluster
     uint8_t* labels
+    uint8_t* old_labels
     int n_clusters
     int32_t centroids[CLUSTER_LIMIT][3]
     # Each cluster's sums, two to a word, kept up to date as colours come and go.
@@ -114,12 +117,14 @@ cdef bytearray _allocate(Clustering* state, Py_ssize_t n_colours):
     if not 1 <= n_colours <= COLOUR_LIMIT:
         raise ValueError(f"expected 1 to {COLOUR_LIMIT} colours, not {n_colours}")
     cdef Py_ssize_t padded = (n_colours + BATCH - 1) // BATCH * BATCH
-    cdef bytearray memory = bytearray(padded * (2 * sizeof(int32_t) + 1))
+    cdef bytearray memory = bytearray(padded * (3 * sizeof(int32_t) + 2))
     memset(state, 0, sizeof(Clustering))
     state.n_colours = n_colours
     state.colours = <int32_t*><char*>memory
     state.keys = state.colours + padded
-    state.labels = <uint8_t*>(state.keys + padded)
+    state.moved = state.keys + padded
+    state.labels = <uint8_t*>(state.moved + padded)
+    state.old_labels = state.labels + padded
     return memory
 
 
@@ -153,24 +158,22 @@ cdef void _average_blocks(
 
 cdef void _grow(Clustering* state, Rules rules) noexcept nogil:
     cdef Py_ssize_t i
-    cdef int32_t farthest
     cdef double distance, previous = 0
+    cdef uint64_t red_blue = 0, green_count = 0
     for i in range(state.n_colours):
-        state.red_blue[0] += _red_blue(state.colours[i])
-        state.green_count[0] += _green_count(state.colours[i])
-    state.n_clusters = 1
+        red_blue += _red_blue(state.colours[i])
+        green_count += _green_count(state.colours[i])
+    state.red_blue[0], state.green_count[0], state.n_clusters = red_blue, green_count, 1
     _move_centroids(state)
     _assign(state)
     while state.n_clusters < rules.max_clusters:
-        distance = _mean_distance(state, &farthest)
+        distance = _measure_distances(state)
         if state.n_clusters >= rules.min_clusters and distance < rules.min_distance:
             break
         if state.n_clusters > rules.min_clusters and previous - distance < rules.min_gain:
             break
         previous = distance
-        for i in range(3):
-            state.centroids[state.n_clusters][i] = 8 * (farthest >> 8 * i & 255)
-        state.n_clusters += 1
+        _add_centroid(state)
         _assign(state)
         for _ in range(ITERATION_LIMIT - 1):
             _move_centroids(state)
@@ -216,17 +219,33 @@ cdef inline i32x8 _dot(i32x8 colours, i16x16 red_blue, i16x16 green) noexcept no
 
 cdef Py_ssize_t _assign(Clustering* state) noexcept nogil:
     """Give each colour to its nearest centroid, and count those that moved."""
-    cdef Py_ssize_t batch, start, i, n_moved = 0
+    state.labels, state.old_labels = state.old_labels, state.labels
+    _label_colours(state)
+    cdef Py_ssize_t i, position, n_moved = _list_moves(state)
+    cdef int32_t colour
+    cdef int source, target
+    for i in range(n_moved):
+        position = state.moved[i]
+        colour, source, target = state.colours[position], state.old_labels[position], state.labels[position]
+        state.red_blue[source] -= _red_blue(colour)
+        state.red_blue[target] += _red_blue(colour)
+        state.green_count[source] -= _green_count(colour)
+        state.green_count[target] += _green_count(colour)
+    return n_moved
+
+
+cdef void _label_colours(Clustering* state) noexcept nogil:
+    cdef Py_ssize_t run, n_runs = (state.n_colours + 31) // 32
     cdef int label, part, n_clusters = state.n_clusters
     cdef const int32_t* centroid
-    cdef uint32_t moved
+    cdef const int32_t* all_colours = state.colours
+    cdef int32_t* all_keys = state.keys
+    cdef uint8_t* labels = state.labels
     cdef i16x16 red_blue[CLUSTER_LIMIT]
     cdef i16x16 green[CLUSTER_LIMIT]
     cdef i32x8 offset[CLUSTER_LIMIT]
     cdef i32x8 colours[4]
     cdef i32x8 keys[4]
-    cdef u8x32 labels
-    cdef uint8_t before[BATCH]
     for label in range(n_clusters):
         centroid = state.centroids[label]
         red_blue[label] = i16x16_from_i32_bits(i32x8_splat(16 * centroid[0] | 16 * centroid[2] << 16))
@@ -234,60 +253,87 @@ cdef Py_ssize_t _assign(Clustering* state) noexcept nogil:
         offset[label] = i32x8_splat(
             (centroid[0] * centroid[0] + centroid[1] * centroid[1] + centroid[2] * centroid[2]) & ~LABEL_BITS | label
         )
-    for batch in range((state.n_colours + BATCH - 1) // BATCH):
-        start = batch * BATCH
+    for run in range(n_runs):
         for part in range(4):
-            colours[part] = i32x8_load(state.colours + start + 8 * part)
-            keys[part] = i32x8_splat(0x7FFFFFFF)
+            colours[part] = i32x8_load(all_colours + 32 * run + 8 * part)
+            keys[part] = i32x8_splat(INT32_MAX)
         for label in range(n_clusters):
             for part in range(4):
                 keys[part] = i32x8_min(
                     keys[part], i32x8_sub(offset[label], _dot(colours[part], red_blue[label], green[label]))
                 )
         for part in range(4):
-            i32x8_store(state.keys + start + 8 * part, keys[part])
+            i32x8_store(all_keys + 32 * run + 8 * part, keys[part])
             keys[part] = i32x8_and(keys[part], i32x8_splat(LABEL_BITS))
-        labels = u8x32_pack(i16x16_pack(keys[0], keys[1]), i16x16_pack(keys[2], keys[3]))
-        memcpy(before, state.labels + start, BATCH)
-        u8x32_store(state.labels + start, labels)
-        moved = ~u8x32_top_bits(u8x32_equal(labels, u8x32_load(before)))
-        if state.n_colours - start < BATCH:
-            moved &= (1u << (state.n_colours - start)) - 1
-        n_moved += count_ones(moved)
-        while moved:
-            i = lowest_one(moved)
-            moved &= moved - 1
-            _transfer(state, state.colours[start + i], before[i], state.labels[start + i])
-    return n_moved
+        u8x32_store(labels + 32 * run, u8x32_pack(i16x16_pack(keys[0], keys[1]), i16x16_pack(keys[2], keys[3])))
 
 
-cdef inline void _transfer(Clustering* state, int32_t colour, int source, int target) noexcept nogil:
-    state.red_blue[source] -= _red_blue(colour)
-    state.red_blue[target] += _red_blue(colour)
-    state.green_count[source] -= _green_count(colour)
-    state.green_count[target] += _green_count(colour)
+cdef inline uint64_t _equal_bits(const uint8_t* a, const uint8_t* b) noexcept nogil:
+    return u8x32_top_bits(u8x32_equal(u8x32_load(a), u8x32_load(b)))
 
 
-cdef double _mean_distance(Clustering* state, int32_t* farthest) noexcept nogil:
-    """How far the colours lie from their centroids, and which lies farthest. This uses up the keys."""
-    cdef Py_ssize_t batch, i
-    cdef int32_t largest = 0, chosen = 0
+cdef Py_ssize_t _list_moves(Clustering* state) noexcept nogil:
+    cdef Py_ssize_t batch, start, n_colours = state.n_colours
+    cdef const uint8_t* new = state.labels
+    cdef const uint8_t* old = state.old_labels
+    cdef int32_t* cursor = state.moved
+    cdef int32_t* end
+    cdef uint64_t bits, top = <uint64_t>1 << 63
+    cdef int i
+    for batch in range((n_colours + BATCH - 1) // BATCH):
+        start = batch * BATCH
+        bits = ~(_equal_bits(new + start, old + start) | _equal_bits(new + start + 32, old + start + 32) << 32)
+        if n_colours - start < BATCH:
+            bits &= (<uint64_t>1 << (n_colours - start)) - 1
+        end = cursor + count_ones(bits)
+        # Writing four positions at a time, even past the last, spares most of the mispredicted branches.
+        while True:
+            for i in range(4):
+                cursor[i] = <int32_t>start + lowest_one(bits | top)
+                bits &= bits - 1
+            cursor += 4
+            if not bits:
+                break
+        cursor = end
+    return cursor - state.moved
+
+
+cdef double _measure_distances(Clustering* state) noexcept nogil:
+    """Turn each key into the distance to the centroid, in whole eighths of a level, and give their mean in [0, 1]."""
+    cdef Py_ssize_t i
     cdef uint32_t total = 0
     cdef i32x8 colours, squares
-    cdef int32_t* distances = state.keys
-    for batch in range((state.n_colours + 7) // 8):
-        colours = i32x8_load(state.colours + 8 * batch)
+    cdef int32_t* keys = state.keys
+    for i in range((state.n_colours + 7) // 8):
+        colours = i32x8_load(state.colours + 8 * i)
         squares = i32x8_shift_left(_dot(colours, _channels(colours, 0), _channels(colours, 8)), 6)
-        squares = i32x8_add(squares, i32x8_and(i32x8_load(state.keys + 8 * batch), i32x8_splat(~LABEL_BITS)))
-        squares = i32x8_max(squares, i32x8_splat(0))
-        i32x8_store(distances + 8 * batch, i32x8_truncate(f32x8_sqrt(f32x8_from_i32(squares))))
+        squares = i32x8_add(squares, i32x8_and(i32x8_load(keys + 8 * i), i32x8_splat(~LABEL_BITS)))
+        i32x8_store(keys + 8 * i, i32x8_truncate(f32x8_sqrt(f32x8_from_i32(i32x8_max(squares, i32x8_splat(0))))))
     for i in range(state.n_colours):
-        total += distances[i]
-        largest = max(largest, distances[i])
-    for i in range(state.n_colours):
-        chosen = max(chosen, state.colours[i] & -<int32_t>(distances[i] == largest))
-    farthest[0] = chosen
+        total += keys[i]
     return total / (8.0 * 255 * state.n_colours)
+
+
+cdef void _add_centroid(Clustering* state) noexcept nogil:
+    """Start a cluster halfway between the worst cluster's centroid and its farthest colour (the largest, in a tie)."""
+    cdef Py_ssize_t i, n_colours = state.n_colours
+    cdef const int32_t* distances = state.keys
+    cdef const uint8_t* labels = state.labels
+    cdef uint32_t total, worst_total = 0
+    cdef int32_t label, worst = 0, reach = 0, farthest = 0
+    for label in range(state.n_clusters):
+        total = 0
+        for i in range(n_colours):
+            total += distances[i] & -<int32_t>(labels[i] == label)
+        if total > worst_total:
+            worst, worst_total = label, total
+    for i in range(n_colours):
+        reach = max(reach, distances[i] & -<int32_t>(labels[i] == worst))
+    for i in range(n_colours):
+        farthest = max(farthest, state.colours[i] & -<int32_t>((labels[i] == worst) & (distances[i] == reach)))
+    for i in range(3):
+        state.centroids[state.n_clusters][i] = (state.centroids[worst][i] + 8 * (farthest >> 8 * i & 255)) // 2
+    state.n_clusters += 1
 
 
 cdef void _report(Clustering* state, uint8_t* labels, float* centroids) noexcept nogil:
@@ -306,6 +352,6 @@ cdef void _report(Clustering* state, uint8_t* labels, float* centroids) noexcept
             renumbered[label] = n_kept
             n_kept += 1
     state.n_clusters = n_kept
-    for batch in range((state.n_colours + BATCH - 1) // BATCH):
-        u8x32_store(state.labels + batch * BATCH, u8x32_lookup(renumbered, u8x32_load(state.labels + batch * BATCH)))
+    for batch in range((state.n_colours + 31) // 32):
+        u8x32_store(state.labels + 32 * batch, u8x32_lookup(renumbered, u8x32_load(state.labels + 32 * batch)))
     memcpy(labels, state.labels, state.n_colours)

@@ -62,10 +62,12 @@ def describe(const uint8_t[:, ::1] labels not None, const float[:, ::1] colours 
     cdef Grid grid = _grid(labels)
     cdef Shape shapes[REGIONS]
     cdef int n_regions = <int>colours.shape[0]
+    cdef Record* record = <Record*>&out[0]
     with nogil:
         _measure(grid, n_regions, shapes)
-        _store_features(n_regions, &colours[0, 0], shapes, <Record*>&out[0])
-        _store_weights(grid, n_regions, &colours[0, 0], shapes, <Record*>&out[0])
+        _store_features(n_regions, &colours[0, 0], shapes, record)
+        _store_weights(grid, n_regions, shapes, record)
+        _store_widths(n_regions, record)
 
 
 cdef Grid _grid(const uint8_t[:, ::1] labels):
@@ -112,13 +114,16 @@ cdef void _sum_moments(Grid grid, int n_regions, Moments* moments) noexcept nogi
 
 
 cdef double _eccentricity(const Moments* m) noexcept nogil:
-    """Eq. 5. Each block adds its own inertia of 1/12, so that a single block or a line has a value too."""
+    """The fitted ellipse's short axis over its long one (eq. 5).
+
+    Each block adds its own inertia of 1/12, so that a single block or a line has a value too.
+    """
     cdef double own = m.count * m.count / 12.0
     cdef double mu20 = m.count * m.xx - m.x * m.x + own
     cdef double mu02 = m.count * m.yy - m.y * m.y + own
     cdef double mu11 = m.count * m.xy - m.x * m.y
     cdef double spread = sqrt((mu20 - mu02) * (mu20 - mu02) + 4 * mu11 * mu11)
-    return (mu20 + mu02 - spread) / (mu20 + mu02 + spread)
+    return sqrt((mu20 + mu02 - spread) / (mu20 + mu02 + spread))
 
 
 cdef inline int32_t _steps_within(int32_t start, int32_t step, int32_t side) noexcept nogil:
@@ -129,8 +134,9 @@ cdef inline int32_t _steps_within(int32_t start, int32_t step, int32_t side) noe
 
 
 cdef void _sweep(Grid grid, int label, Shape* shape) noexcept nogil:
-    """Find the polygon by walking in from the picture's edge. A beam that meets nothing has its corner at the centre."""
-    cdef int32_t start_x = <int32_t>(shape.x * (1 << FRACTION_BITS)), start_y = <int32_t>(shape.y * (1 << FRACTION_BITS))
+    """Walk each beam in from the picture's edge. One that meets nothing has its corner at the centre."""
+    cdef int32_t start_x = <int32_t>(shape.x * (1 << FRACTION_BITS))
+    cdef int32_t start_y = <int32_t>(shape.y * (1 << FRACTION_BITS))
     cdef int32_t dx, dy, x, y, steps
     cdef int beam
     cdef double reach
@@ -146,7 +152,7 @@ cdef void _sweep(Grid grid, int label, Shape* shape) noexcept nogil:
 
 
 cdef void _rate_polygon(Shape* shape, double n_blocks) noexcept nogil:
-    """Eq. 3, the right way up, and eq. 4 with the perimeter squared."""
+    """Eq. 3, the right way up, and eq. 4."""
     cdef double area = 0, perimeter = 0, x, y, next_x, next_y
     cdef int beam
     for beam in range(BEAMS):
@@ -156,7 +162,7 @@ cdef void _rate_polygon(Shape* shape, double n_blocks) noexcept nogil:
         area += (x * next_y - y * next_x) / 2
         perimeter += sqrt((next_x - x) * (next_x - x) + (next_y - y) * (next_y - y))
     shape.solidity = n_blocks / max(area, n_blocks)
-    shape.compactness = 4 * M_PI * area / (perimeter * perimeter) if perimeter else 0
+    shape.compactness = sqrt(4 * M_PI * max(area, 0.0)) / perimeter if perimeter else 0
 
 
 cdef inline uint8_t _byte(double fraction) noexcept nogil:
@@ -164,32 +170,27 @@ cdef inline uint8_t _byte(double fraction) noexcept nogil:
 
 
 cdef void _store_features(int n_regions, const float* colours, const Shape* shapes, Record* record) noexcept nogil:
-    cdef int place, region
+    cdef int place, region, channel
     for place in range(REGIONS):
         region = place if place < n_regions else 0
-        record.features[0][place][0] = _byte(colours[3 * region])
-        record.features[0][place][1] = _byte(colours[3 * region + 1])
-        record.features[1][place][0] = _byte(colours[3 * region + 2])
-        record.features[1][place][1] = _byte(shapes[region].compactness)
-        record.features[2][place][0] = _byte(shapes[region].solidity)
-        record.features[2][place][1] = _byte(shapes[region].eccentricity)
+        for channel in range(3):
+            record.features[feature_at(place, channel)] = _byte(colours[3 * region + channel])
+        record.features[feature_at(place, 3)] = _byte(shapes[region].compactness)
+        record.features[feature_at(place, 4)] = _byte(shapes[region].solidity)
+        record.features[feature_at(place, 5)] = _byte(shapes[region].eccentricity)
 
 
-cdef void _store_weights(
-    Grid grid, int n_regions, const float* colours, const Shape* shapes, Record* record
-) noexcept nogil:
-    """Each weighting's shares, and the width of the fuzzy sets, which comes from the same distances as distinctness."""
+cdef void _store_weights(Grid grid, int n_regions, const Shape* shapes, Record* record) noexcept nogil:
     cdef double weights[<int>WEIGHT_ROWS][REGIONS]
-    cdef double outwardness, total, separation = 0
-    cdef int row, region, width
+    cdef double outwardness, total
+    cdef int row, region
     for region in range(n_regions):
         outwardness = max(fabs(2 * shapes[region].x / grid.width - 1), fabs(2 * shapes[region].y / grid.height - 1))
         weights[<int>BY_AREA][region] = shapes[region].area
         weights[<int>BY_SMALLNESS][region] = 1 / sqrt(shapes[region].area) if shapes[region].area else 0
         weights[<int>BY_CENTRE][region] = 1.1 - outwardness
         weights[<int>BY_BORDER][region] = 0.1 + outwardness
-        weights[<int>BY_DISTINCTNESS][region] = _distance_to_others(n_regions, colours, region)
-        separation += weights[<int>BY_DISTINCTNESS][region]
+        weights[<int>BY_DISTINCTNESS][region] = _distance_to_others(n_regions, record, COLOUR, region)
     memset(record.weights, 0, sizeof(record.weights))
     for row in range(<int>WEIGHT_ROWS):
         total = 0
@@ -197,17 +198,28 @@ cdef void _store_weights(
             total += weights[row][region]
         for region in range(n_regions):
             record.weights[row][region] = max(_byte(weights[row][region] / total if total else 1.0 / n_regions), 1)
-    width = <int>(separation / max(n_regions * (n_regions - 1), 1) * WIDTH_STEPS + 0.5)
-    record.width[0], record.width[1] = width & 255, width >> 8
 
 
-cdef double _distance_to_others(int n_regions, const float* colours, int region) noexcept nogil:
-    cdef double total = 0, square, difference
-    cdef int other, channel
+cdef void _store_widths(int n_regions, Record* record) noexcept nogil:
+    """Eq. 2: the mean distance between two regions."""
+    cdef double total
+    cdef int part, region, width
+    for part in range(2):
+        total = 0
+        for region in range(n_regions):
+            total += _distance_to_others(n_regions, record, part, region)
+        width = <int>(total / max(n_regions * (n_regions - 1), 1) * WIDTH_STEPS + 0.5)
+        record.widths[part][0], record.widths[part][1] = width & 255, width >> 8
+
+
+cdef double _distance_to_others(int n_regions, const Record* record, int part, int region) noexcept nogil:
+    """The sum of a region's distances to the others, in colour or in shape."""
+    cdef double total = 0
+    cdef int other, feature, difference, square
     for other in range(n_regions):
         square = 0
-        for channel in range(3):
-            difference = colours[3 * region + channel] - colours[3 * other + channel]
+        for feature in range(3 * part, 3 * part + 3):
+            difference = record.features[feature_at(region, feature)] - record.features[feature_at(other, feature)]
             square += difference * difference
         total += sqrt(square)
-    return total
+    return total / 255
