@@ -23,7 +23,7 @@ cdef enum:
     SCALE_STEPS = 64  # the largest factor on a feature; six squares of 64 * 255 fit an int32
     EXPONENT_BITS = 16  # after the point
     MIN_WIDTH = WIDTH_STEPS // 16  # for pictures of about one colour
-    CHUNK = 32  # records that go through each stage together, so that slow operations overlap
+    CHUNK = 32  # records that go through each stage together
 
 # The row of stored weights that each weighting reads.
 WEIGHTINGS = {
@@ -86,7 +86,7 @@ def match(
     cdef const Record* other = <const Record*>&record[0]
     cdef Probe probe
     cdef i16x16 features[3]
-    cdef f32x8 values[2]
+    cdef f32x8 best[2]
     cdef int32_t squares[REGIONS][REGIONS]
     cdef float shortfalls[REGIONS]
     cdef float weights[REGIONS]
@@ -95,15 +95,16 @@ def match(
     _load_features(&settings, other, features)
     for turn in range(REGIONS):
         i32x8_store(squares[turn], _squared_distances(&probe, turn, features))
-    _find_shortfalls(&settings, &probe, other, 1, values)
-    f32x8_store(shortfalls, values[0])
-    f32x8_store(weights, probe.weights)
-    total = probe.total_weight + (f32x8_sum(_weights(&settings, other)) if settings.pooled else probe.total_weight)
+    _best_matches(&settings, &probe, other, best)
+    _shortfalls(&settings, best, _ratio_factor(&probe, _squared_width(&settings, other)), best)
+    f32x8_store(shortfalls, best[0])
+    share = _share(&settings, probe.total_weight, f32x8_sum(_weights(&settings, other)))
+    f32x8_store(weights, _scaled(probe.weights, share))
     matches = []
     for region in range(REGIONS):
         if weights[region]:
             distances = [squares[region ^ partner][partner] for partner in range(REGIONS)]
-            matches.append((distances.index(min(distances)), 1 - <double>shortfalls[region], weights[region] / total))
+            matches.append((distances.index(min(distances)), 1 - <double>shortfalls[region], weights[region]))
     return matches
 
 
@@ -128,14 +129,45 @@ cdef void _scan(
     const Settings* settings, const Record* query, const Record* records, Py_ssize_t n_records, float* out
 ) noexcept nogil:
     cdef Probe probe
-    cdef f32x8 shortfalls[2 * CHUNK]
-    cdef Py_ssize_t chunk, start, count
+    cdef Py_ssize_t chunk, start
     _prepare(settings, query, &probe)
     for chunk in range((n_records + CHUNK - 1) // CHUNK):
         start = chunk * CHUNK
-        count = min(<Py_ssize_t>CHUNK, n_records - start)
-        _find_shortfalls(settings, &probe, &records[start], count, shortfalls)
-        _weigh(settings, &probe, &records[start], shortfalls, count, &out[start])
+        _scan_chunk(settings, &probe, &records[start], min(<Py_ssize_t>CHUNK, n_records - start), &out[start])
+
+
+cdef void _scan_chunk(
+    const Settings* settings, const Probe* probe, const Record* records, Py_ssize_t count, float* out
+) noexcept nogil:
+    cdef f32x8 squares[CHUNK][2]
+    cdef f32x8 weights[CHUNK]
+    cdef f32x8 terms[CHUNK]
+    cdef f32x8 shortfalls[2]
+    cdef float factors[CHUNK]
+    cdef float totals[CHUNK]
+    cdef float query_shares[CHUNK]
+    cdef float record_shares[CHUNK]
+    cdef Py_ssize_t i
+    for i in range(count):
+        factors[i] = _squared_width(settings, &records[i])
+        weights[i] = _weights(settings, &records[i])
+        totals[i] = f32x8_sum(weights[i])
+    for i in range(count):  # on its own, this loop is vectorised across records
+        factors[i] = _ratio_factor(probe, factors[i])
+        query_shares[i] = _share(settings, probe.total_weight, totals[i])
+        record_shares[i] = _share(settings, totals[i], probe.total_weight)
+    # Matching runs one record ahead, to keep the CPU busy while roots and quotients are under way.
+    _best_matches(settings, probe, &records[0], squares[0])
+    for i in range(count):
+        if i + 1 < count:
+            _best_matches(settings, probe, &records[i + 1], squares[i + 1])
+        _shortfalls(settings, squares[i], factors[i], shortfalls)
+        terms[i] = f32x8_add(
+            f32x8_mul(shortfalls[0], _scaled(probe.weights, query_shares[i])),
+            f32x8_mul(shortfalls[1], _scaled(weights[i], record_shares[i])),
+        )
+    for i in range(count):
+        out[i] = min(f32x8_sum(terms[i]), <float>1)
 
 
 cdef void _prepare(const Settings* settings, const Record* query, Probe* probe) noexcept nogil:
@@ -152,9 +184,9 @@ cdef void _prepare(const Settings* settings, const Record* query, Probe* probe) 
 
 
 cdef inline void _load_features(const Settings* settings, const Record* record, i16x16* features) noexcept nogil:
-    cdef int pair
-    for pair in range(3):
-        features[pair] = i16x16_mul(i16x16_load_u8(&record.features[16 * pair]), i16x16_load(&settings.scales[16 * pair]))
+    cdef int i
+    for i in range(3):
+        features[i] = i16x16_mul(i16x16_load_u8(&record.features[16 * i]), i16x16_load(&settings.scales[16 * i]))
 
 
 cdef inline float _squared_width(const Settings* settings, const Record* record) noexcept nogil:
@@ -206,69 +238,39 @@ cdef inline void _best_matches(
     squares[1] = f32x8_from_i32(of_record)
 
 
-cdef void _find_shortfalls(
-    const Settings* settings, const Probe* probe, const Record* records, Py_ssize_t count, f32x8* values
-) noexcept nogil:
-    """1 - similarity of the best matches: two vectors for each of up to CHUNK records."""
-    cdef float factors[CHUNK]
-    cdef float width
-    cdef Py_ssize_t i
-    for i in range(count):
-        _best_matches(settings, probe, &records[i], &values[2 * i])
-        factors[i] = _squared_width(settings, &records[i])
-    for i in range(count):
-        width = probe.width + sqrtf(factors[i])
-        factors[i] = <float>1 / (width * width)
-    for i in range(count):
-        values[2 * i] = f32x8_mul(values[2 * i], f32x8_splat(factors[i]))
-        values[2 * i + 1] = f32x8_mul(values[2 * i + 1], f32x8_splat(factors[i]))
-    _apply_cauchy(settings.exponent, values, 2 * count)
+cdef inline f32x8 _scaled(f32x8 values, float factor) noexcept nogil:
+    return f32x8_mul(values, f32x8_splat(factor))
 
 
-cdef void _apply_cauchy(uint32_t exponent, f32x8* values, Py_ssize_t count) noexcept nogil:
-    """Replace each value by t / (1 + t), where t = value^exponent.
+cdef inline float _ratio_factor(const Probe* probe, float squared_width) noexcept nogil:
+    """1 / (dA + dB)^2."""
+    cdef float width = probe.width + sqrtf(squared_width)
+    return <float>1 / (width * width)
+
+
+cdef inline float _share(const Settings* settings, float total, float other_total) noexcept nogil:
+    """The factor that normalises one picture's weights. A damaged record may have no weight at all."""
+    return <float>1 / max(total + (other_total if settings.pooled else total), <float>1)
+
+
+cdef inline void _shortfalls(const Settings* settings, const f32x8* squares, float factor, f32x8* out) noexcept nogil:
+    """t / (1 + t) for both pictures' regions, where t = (squares * factor)^(alpha / 2).
 
     The power is built bit by bit from square roots and products, which, unlike `pow`, round alike on every platform.
     """
-    cdef f32x8 powers[2 * CHUNK]
-    cdef f32x8 t, one = f32x8_splat(1)
-    cdef Py_ssize_t i
-    cdef uint32_t whole = exponent >> EXPONENT_BITS
-    cdef int bit
-    for i in range(count):
-        powers[i] = one
+    cdef f32x8 one = f32x8_splat(1)
+    cdef f32x8 base[2]
+    cdef f32x8 t[2]
+    cdef uint32_t exponent = settings.exponent, whole = exponent >> EXPONENT_BITS
+    cdef int bit, side
+    for side in range(2):
+        base[side], t[side] = _scaled(squares[side], factor), one
     for bit in range(lowest_one(exponent | 1 << EXPONENT_BITS), EXPONENT_BITS):
-        for i in range(count):
-            powers[i] = f32x8_sqrt(f32x8_mul(powers[i], values[i] if exponent >> bit & 1 else one))
-    while whole:
-        for i in range(count):
-            if whole & 1:
-                powers[i] = f32x8_mul(powers[i], values[i])
-            values[i] = f32x8_mul(values[i], values[i])
-        whole >>= 1
-    for i in range(count):
-        t = f32x8_min(powers[i], f32x8_splat(1e30))  # infinity would give NaN
-        values[i] = f32x8_div(t, f32x8_add(one, t))
-
-
-cdef void _weigh(
-    const Settings* settings, const Probe* probe, const Record* records, const f32x8* shortfalls, Py_ssize_t count,
-    float* out,
-) noexcept nogil:
-    cdef float of_query[CHUNK]
-    cdef float of_record[CHUNK]
-    cdef float totals[CHUNK]
-    cdef float least = 1e-30  # a damaged record may have no weight at all
-    cdef f32x8 weights
-    cdef Py_ssize_t i
-    for i in range(count):
-        weights = _weights(settings, &records[i])
-        of_query[i] = f32x8_sum(f32x8_mul(probe.weights, shortfalls[2 * i]))
-        of_record[i] = f32x8_sum(f32x8_mul(weights, shortfalls[2 * i + 1]))
-        totals[i] = f32x8_sum(weights)
-    if settings.pooled:
-        for i in range(count):
-            out[i] = (of_query[i] + of_record[i]) / max(probe.total_weight + totals[i], least)
-    else:
-        for i in range(count):
-            out[i] = (of_query[i] / max(probe.total_weight, least) + of_record[i] / max(totals[i], least)) * <float>0.5
+        for side in range(2):
+            t[side] = f32x8_sqrt(f32x8_mul(t[side], base[side]) if exponent >> bit & 1 else t[side])
+    for _ in range(whole):
+        for side in range(2):
+            t[side] = f32x8_mul(t[side], base[side])
+    for side in range(2):
+        t[side] = f32x8_min(t[side], f32x8_splat(1e30))  # infinity would give NaN
+        out[side] = f32x8_div(t[side], f32x8_add(one, t[side]))
