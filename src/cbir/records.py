@@ -1,6 +1,7 @@
 """The plain data that the layers pass to each other and to users."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +12,8 @@ Bytes = NDArray[np.uint8]
 Slots = NDArray[np.int64]
 Scores = NDArray[np.float64]
 Box = tuple[int, int, int, int]
+# Called with the amount done and the total, which is None where it is unknown.
+Progress = Callable[[int, int | None], object]
 
 
 class Fingerprint(NamedTuple):
@@ -64,3 +67,50 @@ class Hit(Entry):
     similarity: float
     placement: Placement | None = None
     identical: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """A picture or folder that was left out: `source` names it and `cause` says why.
+
+    From `add_many`, `position` is its place in the input, and `id` the id that it was given, if any.
+    """
+
+    source: str
+    cause: str
+    position: int | None = None
+    id: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.source}: {self.cause}"
+
+
+@dataclass(slots=True)
+class Report:
+    """What `add_many`, `sync` or `merge` did.
+
+    `ids` is filled by `add_many` alone: those of the pictures that went in, in order. `held` counts entries whose
+    files are gone but that `sync` kept, because their disk may be unplugged; `failed` says where.
+    """
+
+    added: int = 0
+    updated: int = 0
+    moved: int = 0
+    removed: int = 0
+    unchanged: int = 0
+    held: int = 0
+    failed: list[Failure] = field(default_factory=list)
+    ids: list[str] = field(default_factory=list, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Info:
+    """Facts about an index. `revision` rises with every change; `signatures` gives each one's version."""
+
+    path: Path | None
+    entries: int
+    file_size: int | None
+    folders: list[str]
+    revision: int
+    format_version: int
+    signatures: dict[str, int]

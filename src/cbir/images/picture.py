@@ -1,12 +1,13 @@
 """The small picture that every signature is worked out from, and its stored preview."""
 
 import io
+import math
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-import numpy as np
-from PIL import Image
-
+from cbir.errors import IndexFileError
+from cbir.images.failures import Silence, detail_of
+from cbir.images.pixels import image_of, pixels_of
 from cbir.records import Bytes
 
 Analysis = TypeVar("Analysis")
@@ -42,9 +43,28 @@ class Picture:
 
 def _encode_preview(picture: Picture) -> bytes:
     buffer = io.BytesIO()
-    Image.fromarray(picture.pixels).save(buffer, "JPEG", quality=PREVIEW_QUALITY)
+    image_of(picture.pixels).save(buffer, "JPEG", quality=PREVIEW_QUALITY)
     return buffer.getvalue()
 
 
 def decode_preview(preview: bytes) -> Bytes:
-    return np.asarray(Image.open(io.BytesIO(preview), formats=["JPEG"]))
+    """The pixels of a preview from an index file, which may be damaged."""
+    from PIL.JpegImagePlugin import JpegImageFile
+
+    try:
+        with Silence():
+            image = JpegImageFile(io.BytesIO(preview))
+            if image.mode != "RGB" or picture_size(*image.size) != image.size:
+                raise ValueError(f"it claims {image.width} x {image.height} pixels in mode {image.mode}")
+            return pixels_of(image)
+    except (SyntaxError, ValueError, OSError) as error:
+        raise IndexFileError(f"a preview in the index is damaged: {detail_of(error)}") from error
+
+
+def picture_size(width: int, height: int) -> tuple[int, int]:
+    """The size of the `Picture` of an image of this size."""
+    scale = min(1, math.sqrt(PICTURE_PIXELS / (width * height)), PICTURE_MAX_SIDE / max(width, height))
+    across, down = max(1, round(width * scale)), max(1, round(height * scale))
+    if across * down > PICTURE_PIXELS:
+        return int(width * scale), int(height * scale)
+    return across, down

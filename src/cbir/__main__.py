@@ -1,0 +1,3 @@
+from cbir.cli import main
+
+main(prog_name="cbir")

@@ -1,0 +1,64 @@
+import dataclasses
+import os
+
+import click
+
+import cbir
+from cbir.cli.options import db_option, db_path, json_option, open_index, threads_option
+from cbir.cli.output import counted, note, print_json
+from cbir.cli.progress import progress_bar
+
+
+@click.command("index")
+@click.argument("folders", metavar="FOLDER...", nargs=-1, required=True)
+@click.option("--exclude", metavar="PATTERN", multiple=True, help="Skip names or paths like '*.gif' or 2019/tmp.")
+@click.option("--hidden", is_flag=True, help="Include hidden files and folders.")
+@click.option("-n", "--dry-run", is_flag=True, help="Count what would change, and change nothing.")
+@click.option("--confirm-removal", is_flag=True, help="Remove entries even from a folder that looks unplugged.")
+@threads_option
+@json_option
+@db_option
+def command(
+    folders: tuple[str, ...],
+    exclude: tuple[str, ...],
+    hidden: bool,
+    dry_run: bool,
+    confirm_removal: bool,
+    threads: int | None,
+    as_json: bool,
+) -> None:
+    """Bring the index up to date with folders.
+
+    Adds new pictures, follows moved ones and forgets deleted ones. It never changes a picture, and after Ctrl-C the
+    next run carries on. Files that cannot be read are listed; a folder that cannot makes the exit status 1.
+    """
+    is_new = not os.path.lexists(db_path())
+    for folder in folders:
+        if os.path.isfile(folder):
+            raise click.ClickException(f"{folder} is a file; name the folder that holds it")
+    if is_new and not any(map(os.path.isdir, folders)):
+        raise click.ClickException(f"there is no folder {folders[0]}")
+
+    with cbir.Index() if dry_run and is_new else open_index(create=not dry_run) as index:
+        with progress_bar("Indexing") as progress:
+            report = index.sync(
+                folders,
+                exclude=exclude,
+                hidden=hidden,
+                dry_run=dry_run,
+                confirm_removal=confirm_removal,
+                threads=threads,
+                progress=progress,
+            )
+        size = len(index)
+
+    for failure in report.failed:
+        note(f"Skipped {failure}")
+    if as_json:
+        print_json({name: value for name, value in dataclasses.asdict(report).items() if name != "ids"})
+    else:
+        counts = [f"{getattr(report, name):,} {name}" for name in ("added", "updated", "moved", "removed", "unchanged")]
+        outcome = "Nothing was changed (dry run)." if dry_run else f"The index holds {counted(size, 'picture')}."
+        print(f"{', '.join(counts)}, {len(report.failed):,} failed. {outcome}")
+    if report.held or not all(os.path.isfile(one.source) or os.path.islink(one.source) for one in report.failed):
+        raise SystemExit(1)

@@ -1,0 +1,89 @@
+"""Camera raw files, through rawpy. The picture is the camera's own JPEG where the file holds a large one."""
+
+import io
+import os
+from typing import IO, Any
+
+from PIL import ExifTags, Image, ImageFile
+
+SUFFIXES = (
+    ".3fr .arw .cr2 .cr3 .crw .dcr .dng .erf .fff .iiq .k25 .kdc .mef .mos .mrw .nef .nrw .orf .pef .raf .raw .rw2"
+    " .rwl .sr2 .srf .srw .x3f"
+)
+MIN_PREVIEW_SIDE = 1024
+MAX_FILE_SIZE = 512 << 20  # rawpy reads all of a file before it says whether it is raw.
+
+_ORIENTATION_OF_FLIP = (1, 2, 4, 3, 5, 8, 6, 7)  # LibRaw's bits mirror, flip and transpose; EXIF has its own numbers.
+
+
+def is_thumbnail(tiff: Any, prefix: bytes) -> bool:
+    """Whether a TIFF's first page only stands in for a camera's sensor data, which lies further on."""
+    tags, names = tiff.tag_v2, ExifTags.Base
+    reduced = tags.get(names.NewSubfileType, 0) & 1
+    return names.DNGVersion in tags or prefix[8:11] == b"CR\x02" or bool(reduced and names.Make in tags)
+
+
+def open_raw(stream: IO[bytes], name: str) -> ImageFile.ImageFile:
+    import rawpy
+
+    if stream.seek(0, os.SEEK_END) > MAX_FILE_SIZE:
+        raise SyntaxError("too long for a raw file")
+    stream.seek(0)
+    sensor = rawpy.RawPy()
+    try:
+        sensor.open_buffer(stream)
+    except rawpy.LibRawError as error:
+        raise SyntaxError(error) from error
+    return _preview(sensor) or _Developed(stream, sensor)
+
+
+def _preview(sensor: Any) -> ImageFile.ImageFile | None:
+    import rawpy
+    from PIL.JpegImagePlugin import JpegImageFile
+
+    try:
+        thumbnail = sensor.extract_thumb()
+        preview = JpegImageFile(io.BytesIO(thumbnail.data))
+    except (rawpy.LibRawError, SyntaxError, OSError):  # There is none, or it is a bitmap, or it is damaged.
+        return None
+    if max(preview.size) < MIN_PREVIEW_SIDE:
+        return None
+    preview.getexif().setdefault(ExifTags.Base.Orientation, _orientation(sensor))
+    return preview
+
+
+def _orientation(sensor: Any) -> int:
+    return _ORIENTATION_OF_FLIP[sensor.sizes.flip & 7]
+
+
+class _Developed(ImageFile.ImageFile):
+    """The sensor's data, developed on loading with the camera's white balance."""
+
+    format = "RAW"
+
+    def __init__(self, stream: IO[bytes], sensor: Any) -> None:
+        self._sensor = sensor
+        self._halved = False
+        super().__init__(stream)
+
+    def _open(self) -> None:
+        self._mode = "RGB"
+        self._size = self._sensor.sizes.width, self._sensor.sizes.height
+        self.getexif()[ExifTags.Base.Orientation] = _orientation(self._sensor)
+
+    def draft(self, mode: str | None, size: tuple[int, int] | None) -> tuple[str, tuple[int, int, float, float]] | None:
+        """Take each 2 x 2 cell of the sensor as one pixel, which spares demosaicing."""
+        if not size or 2 * size[0] > self.width or 2 * size[1] > self.height:
+            return None
+        box = 0, 0, self.width / 2, self.height / 2
+        self._halved, self._size = True, ((self.width + 1) // 2, (self.height + 1) // 2)
+        return self.mode, box
+
+    def load(self) -> Any:
+        if self._sensor:
+            with self._sensor as sensor:
+                pixels = sensor.postprocess(use_camera_wb=True, half_size=self._halved, user_flip=0)
+            developed = Image.fromarray(pixels.squeeze()).convert("RGB")
+            # A sensor with oblong or diagonal cells develops to another size than its header gives.
+            self.im, self._sensor = developed.resize(self.size).im, None
+        return Image.Image.load(self)

@@ -1,0 +1,121 @@
+"""The ways in: any kind of source, read as pixels or as a `Picture`, with every failure named."""
+
+import io
+import operator
+import os
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from cbir.errors import ImageError, RegionError
+from cbir.images import files
+from cbir.images.failures import Silence, Unreadable, cause_of
+from cbir.images.picture import Picture, picture_size
+from cbir.images.pixels import pixels_of
+from cbir.images.render import Rendering, Request, render_array, render_file, render_image
+from cbir.records import Box, Bytes, Fingerprint
+
+Source = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes] | Image.Image | NDArray[Any]
+
+_WHOLE_PICTURE = Request(picture_size)
+
+
+def load_image(source: Source, max_side: int | None = None) -> Bytes:
+    """The picture as the index reads it: a new H x W x 3 array of upright, opaque sRGB bytes.
+
+    `source` is a path, an encoded image as bytes or in a binary file, a Pillow image, or an array (grey, RGB or RGBA;
+    uint8, uint16, bool or float in 0..1). With `max_side`, a larger picture is shrunk to that, which is much quicker
+    for a JPEG. Raises `ImageError` if the source cannot be read.
+    """
+    if max_side is not None and operator.index(max_side) < 1:
+        raise ValueError(f"max_side must be at least 1, not {max_side}")
+
+    def fit(width: int, height: int) -> tuple[int, int]:
+        scale = min(1, max_side / max(width, height)) if max_side else 1
+        return max(1, round(width * scale)), max(1, round(height * scale))
+
+    return pixels_of(_read(source, Request(fit))[0].image).copy()
+
+
+def read_picture(source: Source, region: Box | None = None) -> Picture:
+    """`region` is (left, top, right, bottom) in pixels of the upright original; the picture is then that part alone."""
+    request = _WHOLE_PICTURE if region is None else Request(picture_size, _checked_region(region))
+    return _picture(_read(source, request)[0])
+
+
+def read_fingerprinted(source: Source) -> tuple[Picture, Fingerprint | None]:
+    """Arrays and Pillow images have no fingerprint."""
+    rendering, fingerprint = _read(source, _WHOLE_PICTURE, fingerprinted=True)
+    return _picture(rendering), fingerprint
+
+
+def fingerprint(path: files.FilePath) -> Fingerprint:
+    """What `read_fingerprinted` would give for the file, without decoding it."""
+    try:
+        with files.from_path(path) as file:
+            return file.fingerprint()
+    except (OSError, Unreadable) as error:
+        raise ImageError(source_name(path), cause_of(error)) from error
+
+
+def source_name(source: Source) -> str:
+    """How messages refer to a source: by its path if it has one."""
+    if isinstance(source, str | os.PathLike):
+        return os.fsdecode(source)
+    if isinstance(source, bytes | bytearray | memoryview):
+        return f"<{len(source):,} bytes>"
+    if isinstance(source, np.ndarray):
+        return f"<array of shape {source.shape}>"
+    if isinstance(source, Image.Image):
+        return os.fsdecode(getattr(source, "filename", "") or f"<image of {source.width} x {source.height} pixels>")
+    name = getattr(source, "name", None)
+    return os.fsdecode(name) if isinstance(name, str | bytes | os.PathLike) else f"<{type(source).__name__}>"
+
+
+def _picture(rendering: Rendering) -> Picture:
+    return Picture(pixels_of(rendering.image), rendering.size)
+
+
+def _checked_region(region: Box) -> Box:
+    try:
+        left, top, right, bottom = (int(round(edge)) for edge in region)  # noqa: RUF046 (NumPy's may round to a float)
+    except (ValueError, OverflowError):
+        raise RegionError(f"a region is four numbers, (left, top, right, bottom), not {region!r}") from None
+    return left, top, right, bottom
+
+
+def _read(source: Source, request: Request, fingerprinted: bool = False) -> tuple[Rendering, Fingerprint | None]:
+    if isinstance(source, np.ndarray):
+        return render_array(source, request), None
+    _check_type(source)
+    try:
+        with Silence():
+            if isinstance(source, Image.Image):
+                return render_image(source, request), None
+            with _encoded(source) as file:
+                return render_file(file, request), file.fingerprint() if fingerprinted else None
+    except RegionError:
+        raise
+    except Exception as error:  # A damaged file can make a decoder raise nearly anything.
+        raise ImageError(source_name(source), cause_of(error)) from error
+
+
+def _check_type(source: object) -> None:
+    if isinstance(source, io.TextIOBase):
+        raise TypeError("an image file must be opened in binary mode")
+    if not (
+        isinstance(source, str | os.PathLike | bytes | bytearray | memoryview | Image.Image) or hasattr(source, "read")
+    ):
+        raise TypeError(
+            f"an image is a path, bytes, a binary file, a Pillow image or a NumPy array, not {type(source).__name__}"
+        )
+
+
+def _encoded(source: files.FilePath | bytes | bytearray | memoryview | IO[bytes]) -> files.Encoded:
+    if isinstance(source, str | os.PathLike):
+        return files.from_path(source)
+    if isinstance(source, bytes | bytearray | memoryview):
+        return files.from_bytes(bytes(source))
+    return files.from_file(source)

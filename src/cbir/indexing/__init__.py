@@ -1,0 +1,1 @@
+"""The ways by which pictures enter a store: one batch, a folder sync, an upgrade."""

@@ -1,0 +1,36 @@
+"""Writing a long stream of changes in short transactions."""
+
+import time
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from cbir.store import Store, Writer
+
+Change = TypeVar("Change")
+
+_MAX_CHANGES = 512
+_MAX_SECONDS = 1.0
+
+
+def commit_in_batches(store: Store, changes: Iterable[Change], apply: Callable[[Writer, Change], object]) -> None:
+    """Apply every change. The write lock is held only while writing, and Ctrl-C keeps what has been worked out."""
+    pending: list[Change] = []
+
+    def commit() -> None:
+        if pending:
+            with store.writer() as writer:
+                for change in pending:
+                    apply(writer, change)
+                pending.clear()
+
+    due = time.monotonic() + _MAX_SECONDS
+    try:
+        for change in changes:
+            pending.append(change)
+            if len(pending) >= _MAX_CHANGES or time.monotonic() >= due:
+                commit()
+                due = time.monotonic() + _MAX_SECONDS
+        commit()
+    except KeyboardInterrupt:
+        commit()
+        raise

@@ -1,0 +1,62 @@
+"""The index format: one SQLite file, read through snapshots and changed through writers. All SQL is in here."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from cbir.store.database import Database
+from cbir.store.filters import COMPARISONS, FOLDER_KEY, Metadata, Where, encode_metadata, parse_where
+from cbir.store.schema import FORMAT_VERSION
+from cbir.store.snapshot import Cache, Snapshot, StoredFile
+from cbir.store.writer import Addition, Description, Records, Writer
+
+__all__ = [
+    "COMPARISONS",
+    "FOLDER_KEY",
+    "FORMAT_VERSION",
+    "Addition",
+    "Description",
+    "Metadata",
+    "Records",
+    "Snapshot",
+    "Store",
+    "StoredFile",
+    "Where",
+    "Writer",
+    "encode_metadata",
+    "parse_where",
+]
+
+
+class Store:
+    def __init__(self, path: Path | None, readonly: bool) -> None:
+        self._database = Database(path, readonly)
+        self._cache = Cache()
+        self.name = self._database.name
+        self.readonly = self._database.readonly
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Snapshot]:
+        with self._database.reading() as connection:
+            snapshot = Snapshot(connection, self.name, self._cache)
+            try:
+                yield snapshot
+            finally:
+                snapshot.release()
+
+    @contextmanager
+    def writer(self) -> Iterator[Writer]:
+        """A transaction that commits if the block ends normally, and otherwise changes nothing."""
+        with self._database.writing() as connection:
+            writer = Writer(connection, self.name)
+            yield writer
+            writer.finish()
+        if writer.removed_any:
+            self._database.empty_log()
+
+    def check_writable(self) -> None:
+        self._database.check_writable()
+
+    def close(self) -> None:
+        self._database.close()
+        self._cache = Cache()

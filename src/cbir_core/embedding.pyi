@@ -1,0 +1,13 @@
+import numpy as np
+from numpy.typing import NDArray
+
+def project(
+    features: NDArray[np.int16],
+    axes: NDArray[np.int8],
+    centre: NDArray[np.float64],
+    length: float,
+    out: NDArray[np.float64],
+) -> None: ...
+def mix(values: NDArray[np.float64]) -> None: ...
+def quantise(values: NDArray[np.float64], length: int, out: NDArray[np.int8]) -> None: ...
+def squared_distances(own: NDArray[np.int8], vectors: NDArray[np.int8], out: NDArray[np.float64]) -> None: ...

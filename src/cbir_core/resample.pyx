@@ -1,0 +1,178 @@
+"""Shrinking 8-bit pixels of one to four channels: block averages, and a Catmull-Rom filter.
+
+Both work down the columns first, where a whole row is one vectorised loop. Across a row, one vector holds a pixel in
+its first lanes; the other lanes spill into the next pixel's place, and are overwritten when its turn comes.
+"""
+
+from libc.math cimport ceil, fabs
+from libc.stdint cimport int32_t, uint8_t
+from libc.stdlib cimport calloc, free
+from libc.string cimport memset
+
+from cbir_core.simd cimport (
+    f32x8, f32x8_add, f32x8_load, f32x8_mul, f32x8_splat, f32x8_store,
+    i32x8, i32x8_add, i32x8_load, i32x8_mul, i32x8_splat, i32x8_store,
+)
+
+cdef enum:
+    SPILL = 8  # Room for a vector that starts at a row's last pixel.
+    MEAN_BITS = 24  # Means are fixed-point, 8 + 24 bits, and round as Pillow's `reduce` does.
+    MAX_FACTOR = 256  # Beyond this, the reciprocal of a block's area loses too many of those bits.
+
+
+cdef struct Filter:
+    # Output i is the sum over t < taps of weights[i * taps + t] * input[first[i] + t].
+    Py_ssize_t taps
+    Py_ssize_t* first
+    float* weights
+
+
+def average(const uint8_t[:, :, :] pixels not None, Py_ssize_t factor, uint8_t[:, :, ::1] out not None):
+    """Fill `out` with the mean of each `factor` x `factor` block. Those at the right and bottom may be smaller.
+
+    `pixels` is H x W x C in any memory layout.
+    """
+    cdef Py_ssize_t height = pixels.shape[0], width = pixels.shape[1], channels = pixels.shape[2]
+    if not 1 <= factor <= MAX_FACTOR:
+        raise ValueError(f"factor must lie in 1..{MAX_FACTOR}, not {factor}")
+    check_channels(channels, out.shape[2])
+    if out.shape[0] != (height + factor - 1) // factor or out.shape[1] != (width + factor - 1) // factor:
+        raise ValueError(f"{width} x {height} pixels do not make {out.shape[1]} x {out.shape[0]} blocks of {factor}")
+    cdef int32_t* sums = <int32_t*>allocate(2 * (width * channels + SPILL), sizeof(int32_t))
+    with nogil:
+        average_blocks(pixels, factor, sums, sums + width * channels + SPILL, out)
+    free(sums)
+
+
+def resize(const uint8_t[:, :, ::1] pixels not None, box, uint8_t[:, :, ::1] out not None):
+    """Fill `out` with the part of `pixels` in `box`, which is (left, top, right, bottom) and may be fractional."""
+    cdef Py_ssize_t height = pixels.shape[0], width = pixels.shape[1], channels = pixels.shape[2]
+    cdef double left, top, right, bottom
+    left, top, right, bottom = box
+    check_channels(channels, out.shape[2])
+    if not (0 <= left < right <= width and 0 <= top < bottom <= height):
+        raise ValueError(f"the box {box} does not lie within {width} x {height} pixels")
+    if out.shape[0] == 0 or out.shape[1] == 0:
+        raise ValueError("out is empty")
+    cdef Filter across = Filter(0, NULL, NULL), down = across
+    cdef float* line = NULL
+    try:
+        design_filter(&across, width, left, right, out.shape[1])
+        design_filter(&down, height, top, bottom, out.shape[0])
+        line = <float*>allocate((width + out.shape[1]) * channels + 2 * SPILL, sizeof(float))
+        with nogil:
+            filter_rows(pixels, across, down, line, line + width * channels + SPILL, out)
+    finally:
+        free(line)
+        free(across.first)
+        free(down.first)
+
+
+cdef int check_channels(Py_ssize_t channels, Py_ssize_t out_channels) except -1:
+    if not 1 <= channels <= 4 or channels != out_channels:
+        raise ValueError(f"pixels and out need the same 1 to 4 channels, not {channels} and {out_channels}")
+    return 0
+
+
+cdef void* allocate(size_t count, size_t size) except NULL:
+    cdef void* memory = calloc(count, size)
+    if memory == NULL:
+        raise MemoryError()
+    return memory
+
+
+cdef void average_blocks(const uint8_t[:, :, :] pixels, Py_ssize_t factor, int32_t* sums, int32_t* means,
+                         uint8_t[:, :, ::1] out) noexcept nogil:
+    cdef Py_ssize_t height = pixels.shape[0], width = pixels.shape[1], channels = pixels.shape[2]
+    cdef Py_ssize_t whole = width // factor, rest = width % factor, length = out.shape[1] * channels
+    cdef Py_ssize_t y, i, rows
+    cdef uint8_t* target
+    for y in range(out.shape[0]):
+        rows = min(factor, height - y * factor)
+        memset(sums, 0, width * channels * sizeof(int32_t))
+        for i in range(rows):
+            add_row(&pixels[y * factor + i, 0, 0], width, channels, pixels.strides[1], pixels.strides[2], sums)
+        average_across(sums, whole, factor, rows, channels, means)
+        if rest:
+            average_across(sums + whole * factor * channels, 1, rest, rows, channels, means + whole * channels)
+        target = &out[y, 0, 0]
+        for i in range(length):
+            target[i] = <uint8_t>(means[i] >> MEAN_BITS)
+
+
+cdef inline void add_row(const uint8_t* row, Py_ssize_t width, Py_ssize_t channels, Py_ssize_t pixel_step,
+                         Py_ssize_t channel_step, int32_t* sums) noexcept nogil:
+    cdef Py_ssize_t x, c
+    if pixel_step == channels and (channel_step == 1 or channels == 1):
+        for x in range(width * channels):
+            sums[x] += row[x]
+    else:
+        for c in range(channels):
+            for x in range(width):
+                sums[x * channels + c] += row[x * pixel_step + c * channel_step]
+
+
+cdef inline void average_across(const int32_t* sums, Py_ssize_t n_blocks, Py_ssize_t columns, Py_ssize_t rows,
+                                Py_ssize_t channels, int32_t* means) noexcept nogil:
+    cdef int32_t area = <int32_t>(columns * rows)
+    cdef i32x8 total, half = i32x8_splat(area // 2), reciprocal = i32x8_splat((1 << MEAN_BITS) // area)
+    cdef Py_ssize_t x, i
+    for x in range(n_blocks):
+        total = half
+        for i in range(columns):
+            total = i32x8_add(total, i32x8_load(sums + (x * columns + i) * channels))
+        i32x8_store(means + x * channels, i32x8_mul(total, reciprocal))
+
+
+cdef int design_filter(Filter* made, Py_ssize_t n_inputs, double start, double stop, Py_ssize_t n_outputs) except -1:
+    """Stretch the cubic to the outputs' spacing, so that it removes the detail that they cannot hold."""
+    cdef double step = (stop - start) / n_outputs, stretch = max(step, 1.0), centre, total
+    cdef Py_ssize_t taps = min(<Py_ssize_t>ceil(4 * stretch), n_inputs), i, t, first
+    cdef float* weights
+    made.taps = taps
+    made.first = <Py_ssize_t*>allocate(n_outputs, sizeof(Py_ssize_t) + taps * sizeof(float))
+    made.weights = <float*>(made.first + n_outputs)
+    for i in range(n_outputs):
+        centre = start + (i + 0.5) * step - 0.5
+        first = made.first[i] = min(max(<Py_ssize_t>(centre - 2 * stretch + 1), 0), n_inputs - taps)
+        weights = made.weights + i * taps
+        total = 0
+        for t in range(taps):
+            weights[t] = <float>catmull_rom(fabs(first + t - centre) / stretch)
+            total += weights[t]
+        for t in range(taps):
+            weights[t] = <float>(weights[t] / total)
+    return 0
+
+
+cdef inline double catmull_rom(double x) noexcept nogil:
+    if x < 1:
+        return (1.5 * x - 2.5) * x * x + 1
+    return ((2.5 - 0.5 * x) * x - 4) * x + 2 if x < 2 else 0
+
+
+cdef void filter_rows(const uint8_t[:, :, ::1] pixels, Filter across, Filter down, float* line, float* filtered,
+                      uint8_t[:, :, ::1] out) noexcept nogil:
+    cdef Py_ssize_t channels = pixels.shape[2], length = pixels.shape[1] * channels
+    cdef Py_ssize_t out_width = out.shape[1], x, y, t, i
+    cdef const uint8_t* row
+    cdef const float* inputs
+    cdef const float* weights
+    cdef uint8_t* target
+    cdef float weight
+    cdef f32x8 total
+    for y in range(out.shape[0]):
+        memset(line, 0, length * sizeof(float))
+        for t in range(down.taps):
+            row, weight = &pixels[down.first[y] + t, 0, 0], down.weights[y * down.taps + t]
+            for i in range(length):
+                line[i] += weight * row[i]
+        for x in range(out_width):
+            inputs, weights = line + across.first[x] * channels, across.weights + x * across.taps
+            total = f32x8_splat(0.5)  # Truncation then rounds.
+            for t in range(across.taps):
+                total = f32x8_add(total, f32x8_mul(f32x8_splat(weights[t]), f32x8_load(inputs + t * channels)))
+            f32x8_store(filtered + x * channels, total)
+        target = &out[y, 0, 0]
+        for i in range(out_width * channels):
+            target[i] = <uint8_t>min(max(<int32_t>filtered[i], 0), 255)
