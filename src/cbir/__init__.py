@@ -5,20 +5,40 @@ with cbir.Index("photos.cbir") as index:
     hits = index.query("beach.jpg", k=10)
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from cbir._version import __version__
 from cbir.errors import Error, ImageError, IndexFileError, RegionError, UnknownIdError
 from cbir.hits import Hits
 from cbir.images import load_image
 from cbir.index import Index
 from cbir.methods.regions import Regions
-from cbir.methods.segmentation import segment
+from cbir.methods.segmentation import Region, Segmentation, segment
 from cbir.methods.shape import Shape
 from cbir.pairs import compare
 from cbir.records import Entry, Failure, Hit, Info, Placement, Report
 
+if TYPE_CHECKING:
+    from cbir.encoders import Encoder
+    from cbir.evaluation import Evaluation, evaluate
+    from cbir.explanation import Explanation, explain
+
+# Imported on first use, so that a program that only searches starts sooner.
+_ON_DEMAND = {
+    "Encoder": "encoders",
+    "Evaluation": "evaluation",
+    "Explanation": "explanation",
+    "evaluate": "evaluation",
+    "explain": "explanation",
+}
+
 __all__ = [
+    "Encoder",
     "Entry",
     "Error",
+    "Evaluation",
+    "Explanation",
     "Failure",
     "Hit",
     "Hits",
@@ -27,13 +47,23 @@ __all__ = [
     "IndexFileError",
     "Info",
     "Placement",
+    "Region",
     "RegionError",
     "Regions",
     "Report",
+    "Segmentation",
     "Shape",
     "UnknownIdError",
     "__version__",
     "compare",
+    "evaluate",
+    "explain",
     "load_image",
     "segment",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _ON_DEMAND:
+        raise AttributeError(f"module 'cbir' has no attribute {name!r}")
+    return getattr(import_module(f"cbir.{_ON_DEMAND[name]}"), name)

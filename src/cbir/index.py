@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -14,12 +14,15 @@ from cbir.hits import Hits
 from cbir.images import Source, read_picture
 from cbir.indexing import add, upgrade
 from cbir.indexing.describe import Decoded, Describer, Job
-from cbir.methods import COLUMNS
+from cbir.methods import COLUMNS, resolve
 from cbir.methods.contract import Method, PictureSubject, Subject
 from cbir.parallel import map_in_order, thread_count
 from cbir.records import Box, Entry, Info, Progress, Report
 from cbir.search import Search, duplicate_groups
 from cbir.store import FORMAT_VERSION, Metadata, Snapshot, Store, Where, encode_metadata, parse_where
+
+if TYPE_CHECKING:
+    from cbir.explanation import Explanation
 
 PathLike = str | os.PathLike[str]
 
@@ -211,6 +214,23 @@ class Index:
         with self._store.snapshot() as snapshot:
             groups = duplicate_groups(snapshot, edits, where, thread_count(threads), progress)
         return [Hits(group, self.preview) for group in groups]
+
+    def explain(
+        self,
+        hit: str,
+        image: Source | None = None,
+        *,
+        id: str | None = None,
+        method: str | Method = "auto",
+        region: Box | None = None,
+    ) -> "Explanation":
+        """Why the entry `hit` matches a query, which is given as to `query`. It needs no original of the entry."""
+        from cbir.explanation import explain_subjects
+
+        fresh = _fresh_subject(image, id, region)
+        with self._store.snapshot() as snapshot:
+            subject = fresh or _stored_subject(snapshot, id, region)[0]
+            return explain_subjects(subject, _stored_subject(snapshot, hit, None)[0], resolve(method))
 
     # Looking up
 

@@ -10,7 +10,7 @@ import cbir
 from cbir.cli.options import db_option
 from cbir.cli.output import printable
 
-_COMMANDS = ("index", "query", "duplicates", "compare", "remove", "info", "upgrade")
+_COMMANDS = ("index", "query", "duplicates", "compare", "explain", "eval", "remove", "info", "merge", "upgrade", "serve")
 _INTERRUPTED = 130
 
 

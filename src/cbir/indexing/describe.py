@@ -10,7 +10,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from cbir.errors import ImageError
-from cbir.images import Picture, Source, read_fingerprinted
+from cbir.images import Picture, Source, read_fingerprinted, source_name
 from cbir.methods.contract import Column
 from cbir.parallel import map_in_order, map_on
 from cbir.records import Fingerprint
@@ -39,7 +39,7 @@ def decode(source: Source) -> Decoded | ImageError:
     except ImageError as error:
         return ImageError(error.source, error.cause)  # without the traceback, whose frames hold pixels
     except ValueError as error:
-        return ImageError(type(source).__name__, str(error))
+        return ImageError(source_name(source), str(error))
 
 
 @dataclass(frozen=True)

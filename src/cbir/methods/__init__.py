@@ -1,11 +1,19 @@
 """The built-in methods. Adding one takes a module here, its name in `METHODS` and its columns in `COLUMNS`."""
 
+from cbir.methods import auto, copy
 from cbir.methods.contract import Column, Method
 from cbir.methods.regions import REGIONS, Regions
 from cbir.methods.shape import SHAPE, Shape
+from cbir.methods.sketch import Sketch
 
-METHODS: dict[str, type[Method]] = {"auto": Regions, "regions": Regions, "shape": Shape}
-COLUMNS: tuple[Column, ...] = (REGIONS, SHAPE)
+METHODS: dict[str, type[Method]] = {
+    "auto": auto.Auto,
+    "regions": Regions,
+    "shape": Shape,
+    "copy": copy.Copy,
+    "sketch": Sketch,
+}
+COLUMNS: tuple[Column, ...] = (*auto.COLUMNS, REGIONS, SHAPE, *copy.COLUMNS)
 
 
 def resolve(method: str | Method) -> Method:

@@ -8,7 +8,6 @@ round's probe is the centre of what the round before found relevant.
 from abc import abstractmethod
 from collections.abc import Iterator
 from itertools import count
-from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,8 +31,8 @@ _NEAR_COPY = 0.9995
 class VectorMethod(Method):
     """A method that is defined by a space of vectors, of any width and of one `length`."""
 
-    space: ClassVar[VectorSpace]
-    length: ClassVar[int]
+    space: VectorSpace
+    length: int
 
     @abstractmethod
     def calibrate(self, distances: Scores) -> Scores:
