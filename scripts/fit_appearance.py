@@ -19,7 +19,9 @@ from PIL import Image, ImageOps
 from cbir.images import read_picture
 from cbir.methods.auto.appearance import CUE_BINS, TABLE, appearance
 from cbir.methods.auto.vector import CUES
-from cbir_core.appearance import BINS, HISTOGRAMS
+from cbir_core import appearance as kernel
+
+BINS, HISTOGRAMS = kernel.BINS, kernel.HISTOGRAMS
 
 Matrix = NDArray[np.float64]
 

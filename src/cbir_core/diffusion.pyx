@@ -16,6 +16,7 @@ cdef enum:
     MAX_NEIGHBOURS = 24
 
 cdef double[16] P
+P[:9] = [10, 5, 1.5, 0.1, 0.08, 0.01, 30, 1.3, 0.5]
 def tune(i, v):
     P[i] = v
 
