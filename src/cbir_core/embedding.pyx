@@ -55,19 +55,41 @@ def mix(double[::1] values not None):
 
     The turn is a fixed scatter of signs and a Walsh-Hadamard transform, so the count must be a power of two.
     """
-    cdef Py_ssize_t count = values.shape[0], span = 1, block, i
-    cdef uint32_t state = 1
-    if count & (count - 1):
-        raise ValueError(f"mix needs a power of two numbers, not {count}")
+    _check_power_of_two(values.shape[0])
     with nogil:
-        for i in range(count):
-            state = state * 1664525u + 1013904223u
-            values[i] *= 1 - 2 * <int> (state >> 31)
-        while span < count:
-            for block in range(count // (2 * span)):
-                for i in range(2 * span * block, 2 * span * block + span):
-                    values[i], values[i + span] = values[i] + values[i + span], values[i] - values[i + span]
-            span *= 2
+        _scatter_signs(&values[0], values.shape[0])
+        _walsh_hadamard(&values[0], values.shape[0])
+
+
+def unmix(double[::1] values not None):
+    """Turn a vector back from `mix`, and multiply it by the root of the count once more."""
+    _check_power_of_two(values.shape[0])
+    with nogil:
+        _walsh_hadamard(&values[0], values.shape[0])
+        _scatter_signs(&values[0], values.shape[0])
+
+
+cdef int _check_power_of_two(Py_ssize_t count) except -1:
+    if count == 0 or count & (count - 1):
+        raise ValueError(f"the count of numbers must be a power of two, not {count}")
+    return 0
+
+
+cdef void _scatter_signs(double* values, Py_ssize_t count) noexcept nogil:
+    cdef uint32_t state = 1
+    cdef Py_ssize_t i
+    for i in range(count):
+        state = state * 1664525u + 1013904223u
+        values[i] *= 1 - 2 * <int> (state >> 31)
+
+
+cdef void _walsh_hadamard(double* values, Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t span = 1, block, i
+    while span < count:
+        for block in range(count // (2 * span)):
+            for i in range(2 * span * block, 2 * span * block + span):
+                values[i], values[i + span] = values[i] + values[i + span], values[i] - values[i + span]
+        span *= 2
 
 
 def quantise(const double[::1] values not None, int32_t length, int8_t[::1] out not None):
