@@ -97,7 +97,7 @@ def test_nothing_else_creates_an_index(arguments, status):
         ("query pictures/0.jpg --region 0,0,999,9", "384"),
         ("query pictures/0.jpg --region 1,2", "four whole numbers"),
         ("query pictures/0.jpg --where nonsense", "shop=eu"),
-        ("query pictures/0.jpg --where n>true", "numbers"),
+        ("query pictures/0.jpg --where n>1 --where n<x", "numbers"),
         ("query pictures/0.jpg --like nobody", "nobody"),
         ("info --db pictures/0.jpg", "not a cbir index"),
         ("index pictures --db absent/x.cbir", "cannot be created"),

@@ -71,7 +71,10 @@ def _parse_where(_: click.Context, __: click.Parameter, conditions: tuple[str, .
         elif is_equality:
             wanted += [text, _scalar(text)]  # a shell cannot tell 40 from "40", so either matches
         else:
-            wanted[comparison] = _scalar(text)
+            bound = _scalar(text)
+            wanted[comparison] = text if bound is None or isinstance(bound, bool) else bound
+            if len({isinstance(bound, str) for bound in wanted.values()}) > 1:
+                raise click.BadParameter(f"the bounds for {key!r} must be all numbers or all text")
     return where or None
 
 

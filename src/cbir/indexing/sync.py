@@ -95,10 +95,10 @@ class Sync:
 
     def _remove(self, gone: list[StoredFile], survey: Survey) -> None:
         held: set[str] = set()
-        if not self.confirm_removal:
-            for folder, oddity, files in suspect_losses(gone, self.walk, survey.n_entries):
+        for folder, oddity, files in suspect_losses(gone, self.walk, survey.n_entries):
+            self.report.failed = [failure for failure in self.report.failed if failure.source != folder]
+            if not self.confirm_removal:
                 held.update(file.id for file in files)
-                self.report.failed = [failure for failure in self.report.failed if failure.source != folder]
                 cause = (
                     f"the folder {oddity}, as if its disk were unplugged, so its {len(files):,} entries were kept. "
                     "If the files are really gone, sync with --confirm-removal (confirm_removal=True)"

@@ -117,7 +117,8 @@ class Database:
                     yield connection
                 finally:
                     self._give_back(connection)
-            except (sqlite3.Error, schema.DamageError) as error:
+            # SQLite's complaint about a damaged schema quotes it, and so need not be valid text.
+            except (sqlite3.Error, schema.DamageError, UnicodeDecodeError) as error:
                 raise IndexFileError(f"{self.name} {_explain(error)}") from error
 
     def _take(self) -> Connection:
