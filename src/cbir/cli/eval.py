@@ -1,0 +1,79 @@
+import click
+
+import cbir
+from cbir.cli.options import json_option, threads_option
+from cbir.cli.output import counted, note, print_json, printable
+from cbir.cli.progress import progress_bar
+from cbir.evaluation import Figures
+from cbir.evaluation.results import blank_figure
+from cbir.evaluation.run import DEFAULT_METHODS
+from cbir.methods import METHODS
+
+
+@click.command("eval")
+@click.argument("folder")
+@click.option(
+    "-m",
+    "--method",
+    "methods",
+    type=click.Choice(list(METHODS)),
+    multiple=True,
+    default=DEFAULT_METHODS,
+    show_default=True,
+    help="A method to score. Repeat it for several.",
+)
+@click.option("-k", type=click.IntRange(1), default=10, show_default=True, help="The hits that precision counts.")
+@click.option("--queries", type=click.IntRange(1), help="Query with a sample of this many pictures. [default: all]")
+@click.option("--plot", metavar="FILE", help="Save precision against recall as a .png, .svg or .pdf.")
+@threads_option
+@json_option
+def command(
+    folder: str,
+    methods: tuple[str, ...],
+    k: int,
+    queries: int | None,
+    plot: str | None,
+    threads: int | None,
+    as_json: bool,
+) -> None:
+    """Score the methods on your own labelled pictures.
+
+    FOLDER holds a folder for each class, or a labels.tsv with a picture's path, a tab and its label on each line. It
+    may also be that table. No index is read or written.
+    """
+    if plot is not None:
+        blank_figure(plot)
+    with progress_bar("Evaluating") as progress:
+        evaluation = cbir.evaluate(folder, methods, k=k, queries=queries, threads=threads, progress=progress)
+
+    for failure in evaluation.failed:
+        note(f"Skipped {failure}")
+    if as_json:
+        print_json(evaluation)
+    else:
+        _print_tables(evaluation)
+    if plot is not None:
+        evaluation.plot(plot)
+
+
+def _print_tables(evaluation: cbir.Evaluation) -> None:
+    """Each method's classes, then the methods together, last so that they stay on the screen."""
+    k, sizes = evaluation.k, evaluation.sizes
+    width = max(map(len, ["all classes", *map(printable, sizes), *evaluation.overall]))
+
+    def print_table(title: str, rows: dict[str, Figures]) -> None:
+        print(f"{title:{width}}  queries  {f'P@{k}':>6}    mAP  bull's-eye")
+        for name, row in rows.items():
+            figures = f"{row.queries:7,}  {row.precision:6.3f}  {row.mean_average_precision:5.3f}  {row.bullseye:10.3f}"
+            print(f"{printable(name):{width}}  {figures}")
+        print()
+
+    for method, classes in evaluation.by_class.items():
+        print_table(method, classes)
+    print_table("all classes", evaluation.overall)
+    print(f"{counted(sum(sizes.values()), 'picture')} in {counted(len(sizes), 'class', 'classes')}.")
+
+    queries = {label: row.queries for label, row in next(iter(evaluation.by_class.values())).items()}
+    ceiling = sum(count * min(sizes[label] - 1, k) for label, count in queries.items()) / (k * sum(queries.values()))
+    if ceiling < 1:
+        print(f"With classes of these sizes, a perfect ranking has a P@{k} of {ceiling:.3f}.")
