@@ -54,6 +54,7 @@ class StoredCollection:
         self.column = snapshot.column
         self.take = snapshot.take
         self.stream = snapshot.stream
+        self.candidates = snapshot.candidates
         self.previews = snapshot.previews
         self.entries = snapshot.entries
         self.digests = snapshot.digests

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Bytes = NDArray[np.uint8]
+Vectors = NDArray[np.int8]
 Slots = NDArray[np.int64]
 Scores = NDArray[np.float64]
 Box = tuple[int, int, int, int]

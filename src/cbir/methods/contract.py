@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from cbir.images import Picture
-from cbir.records import Bytes, Entry, Placement, Scores, Slots
+from cbir.records import Bytes, Entry, Placement, Scores, Slots, Vectors
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,13 +18,14 @@ class Column:
     """A signature of `width` bytes that every entry stores.
 
     Raise `version` whenever `describe` changes: an index then works the column out again. Records are read from a
-    file, so a kernel must be safe on any bytes.
+    file, so a kernel must be safe on any bytes. If it `is_vector`, of signed bytes, a large index offers `candidates`.
     """
 
     name: str
     version: int
     width: int
     describe: Callable[[Picture], Bytes]
+    is_vector: bool = False
 
 
 class Subject(Protocol):
@@ -61,6 +62,9 @@ class Collection(Protocol):
 
     def stream(self, column: Column) -> Iterator[Bytes]:
         """Every record, in consecutive runs, without keeping the column in memory."""
+
+    def candidates(self, column: Column, probe: Vectors, count: int, allowed: Slots | None) -> Slots | None:
+        """The `count` allowed slots whose vectors seem nearest the probe; None if the index is too small to say."""
 
     def subject(self, slot: int) -> Subject: ...
 

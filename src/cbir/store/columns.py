@@ -33,6 +33,8 @@ class ColumnSpec(Protocol):
     def version(self) -> int: ...
     @property
     def width(self) -> int: ...
+    @property
+    def is_vector(self) -> bool: ...
 
 
 class StoredColumn(NamedTuple):
@@ -42,7 +44,8 @@ class StoredColumn(NamedTuple):
     name: str
     version: int
     width: int
-    last_gap: int
+    last_gap: int = 0
+    is_vector: bool = False
 
     @property
     def per_page(self) -> int:
@@ -64,7 +67,8 @@ class StoredColumn(NamedTuple):
 
 
 def declared_columns(select: Select) -> dict[str, StoredColumn]:
-    columns = [StoredColumn(*row) for row in select("SELECT key, name, version, width, last_gap FROM columns", ())]
+    rows = select("SELECT key, name, version, width, last_gap, is_vector FROM columns", ())
+    columns = [StoredColumn(*row) for row in rows]
     for column in columns:
         numbers = column.key, column.version, column.width, column.last_gap
         if not (all(type(n) is int for n in numbers) and 0 < column.width <= _MAX_WIDTH and 0 < column.key < 1 << 22):
@@ -198,11 +202,25 @@ class PageEditor:
         for column in columns:
             self.delete_beyond(column, size)
 
-    def add_blank(self, column: StoredColumn, revision: int, size: int) -> None:
-        self._connection.executemany(
-            "INSERT INTO pages VALUES (?, ?, zeroblob(?))",
-            ((column.first_page + page, revision, column.page_bytes) for page in range(column.n_pages(size))),
+    def add(self, column: StoredColumn, revision: int, size: int, records: Bytes | None = None) -> None:
+        """Write the pages of a new column, which are blank beyond the `records`."""
+        content = b"" if records is None else records[:size].data.cast("B")
+        pages = (
+            bytes(content[start : start + column.page_bytes]).ljust(column.page_bytes, b"\0")
+            for start in range(0, size * column.width, column.page_bytes)
         )
+        self._connection.executemany(
+            "INSERT INTO pages VALUES (?, ?, ?)",
+            ((key, revision, page) for key, page in enumerate(pages, column.first_page)),
+        )
+
+    def slots_written_since(self, column: StoredColumn, revision: int) -> Iterator[int]:
+        """Every slot of the pages that later revisions wrote."""
+        for (page,) in self._connection.execute(
+            "SELECT key - ?2 FROM pages INDEXED BY pages_by_revision WHERE revision > ?1 AND key >= ?2 AND key < ?3",
+            (revision, column.first_page, column.first_page + column.n_pages(self._size_before)),
+        ):
+            yield from range(page * column.per_page, (page + 1) * column.per_page)
 
     def delete_beyond(self, column: StoredColumn, size: int) -> None:
         self._connection.execute(

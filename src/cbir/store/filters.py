@@ -75,7 +75,8 @@ def attributes(metadata: Metadata) -> set[tuple[bytes, Value]]:
 def parse_where(where: Where) -> Filter:
     if not isinstance(where, Mapping):
         raise TypeError(f"where must be a dict such as {{'shop': 'eu'}}, not {type(where).__name__}")
-    spans, folders = [], None
+    spans: list[tuple[bytes, tuple[Span, ...]]] = []
+    folders = None
     for key, wanted in where.items():
         if not isinstance(key, str):
             raise TypeError(f"the keys of where are strings, and {key!r} is not")

@@ -25,7 +25,10 @@ _TABLES = (
     "CREATE TABLE attributes (name BLOB, value, slot INTEGER, PRIMARY KEY (name, value, slot)) WITHOUT ROWID",
     """CREATE TABLE columns (
         key INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, version INTEGER NOT NULL,
-        width INTEGER NOT NULL, last_gap INTEGER NOT NULL)""",
+        width INTEGER NOT NULL, last_gap INTEGER NOT NULL, is_vector INTEGER NOT NULL)""",
+    """CREATE TABLE partitions (
+        key INTEGER PRIMARY KEY AUTOINCREMENT, column TEXT NOT NULL UNIQUE, trained_size INTEGER NOT NULL,
+        centroids BLOB NOT NULL)""",
     "CREATE TABLE pages (key INTEGER PRIMARY KEY, revision INTEGER NOT NULL, records BLOB NOT NULL)",
     "CREATE INDEX pages_by_revision ON pages (revision)",
     "INSERT INTO state VALUES (0, 0, '{}')",

@@ -9,13 +9,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cbir.cells import CellLists, Codebook
 from cbir.errors import IndexFileError, UnknownIdError
-from cbir.records import Bytes, Entry, Fingerprint, Scores, Slots
-from cbir.store import columns
+from cbir.records import Bytes, Entry, Fingerprint, Scores, Slots, Vectors
+from cbir.store import columns, partitions
 from cbir.store.columns import ColumnSpec, ResidentColumn, StoredColumn
 from cbir.store.database import Connection
 from cbir.store.filters import Filter
 from cbir.store.folders import Folders
+from cbir.store.partitions import Partition
 from cbir.store.schema import DamageError, json_list, pack_text, unpack_metadata, unpack_text
 
 # A column up to this size is loaded once fetching its records one by one has cost about as much as loading would.
@@ -38,6 +40,20 @@ class Cache:
     def __init__(self) -> None:
         self.columns: dict[int, ResidentColumn] = {}
         self.filtered: dict[tuple[int, Filter], Slots] = {}
+        # By their partition's key. The lists come with the revision that they describe.
+        self.codebooks: dict[int, Codebook] = {}
+        self.cell_lists: dict[int, tuple[int, CellLists]] = {}
+
+    def codebook(self, partition: Partition, snapshot: "Snapshot") -> Codebook:
+        """Reading a new one also frees what the partitions before it held."""
+        if (codebook := self.codebooks.get(partition.key)) is None:
+            for key in self.codebooks.copy().keys() - {current.key for current in snapshot.partitions.values()}:
+                self.codebooks.pop(key, None)
+                self.cell_lists.pop(key, None)
+                for column_key in partitions.column_keys(key):
+                    self.columns.pop(column_key, None)
+            codebook = self.codebooks[partition.key] = partition.read_codebook(snapshot.select)
+        return codebook
 
 
 class Snapshot:
@@ -52,7 +68,7 @@ class Snapshot:
         self._loaded: dict[int, Bytes] = {}
         self.revision: int
         self.size: int
-        match self._select(
+        match self.select(
             "SELECT revision, size, settings, (SELECT coalesce(max(slot) + 1, 0) FROM entries) FROM state"
         ):
             case [(int(revision), int(size), str(settings), last)] if size == last:
@@ -63,7 +79,7 @@ class Snapshot:
     def release(self) -> None:
         self._held.close()
 
-    def _select(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
+    def select(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
         with self._lock:
             return self._connection.execute(sql, parameters).fetchall()
 
@@ -74,23 +90,29 @@ class Snapshot:
 
     @property
     def n_bytes(self) -> int:
-        return int(self._select("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")[0][0])
+        return int(self.select("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")[0][0])
 
     @cached_property
     def folders(self) -> Folders:
-        return Folders(self._select)
+        return Folders(self.select)
 
     @cached_property
     def columns(self) -> dict[str, StoredColumn]:
-        return columns.declared_columns(self._select)
+        return columns.declared_columns(self.select)
+
+    @cached_property
+    def partitions(self) -> dict[str, Partition]:
+        return partitions.declared_partitions(self.select, self.columns)
 
     # Signatures
 
     def column(self, column: ColumnSpec) -> Bytes:
-        stored = self._current(column)
+        return self._whole(self._current(column))
+
+    def _whole(self, stored: StoredColumn) -> Bytes:
         with self._lock:
             if stored.key not in self._loaded:
-                records = self._resident(stored).at(self.revision, self.size, self._select, stored)
+                records = self._resident(stored).at(self.revision, self.size, self.select, stored)
                 self._loaded[stored.key] = self._held.enter_context(records)
             return self._loaded[stored.key]
 
@@ -101,17 +123,36 @@ class Snapshot:
         worth_loading = resident.records_taken > stored.n_pages(self.size)
         if resident.is_loaded or (worth_loading and self.size * stored.width <= _LOAD_UNASKED_BYTES):
             return self.column(column).take(slots, axis=0)
-        return columns.take(self._select, stored, slots)
+        return columns.take(self.select, stored, slots)
 
     def stream(self, column: ColumnSpec) -> Iterator[Bytes]:
         stored = self._current(column)
         if self._resident(stored).is_loaded:
             return iter([self.column(column)])
-        return columns.stream(self._select, stored, self.size)
+        return columns.stream(self.select, stored, self.size)
+
+    def candidates(self, column: ColumnSpec, probe: Vectors, count: int, allowed: Slots | None) -> Slots | None:
+        if self.size < partitions.MIN_SIZE or not (partition := self.partitions.get(self._current(column).name)):
+            return None
+        revision, lists = self._cache.cell_lists.get(partition.key, (None, None))
+        if lists is None or revision != self.revision:
+            cells = self._whole(partition.cells).view(np.uint16)[:, 0]
+            lists = lists.following(cells) if lists else CellLists.of(self._cache.codebook(partition, self), cells)
+            self._cache.cell_lists[partition.key] = self.revision, lists
+        return lists.candidates(probe, count, self._whole(partition.codes), allowed)
+
+    def in_need_of_training(self) -> list[StoredColumn]:
+        """The columns of vectors that lack a partition to suit the index's size."""
+        return [
+            column
+            for name, column in self.columns.items()
+            if column.is_vector and not column.last_gap and self.size >= partitions.MIN_SIZE
+            if name not in self.partitions or not self.partitions[name].suits(self.size)
+        ]
 
     def blank_slots(self, column: StoredColumn) -> Slots:
         """The slots whose record has not been worked out yet."""
-        runs = [~run.any(axis=1) for run in columns.stream(self._select, column, self.size)]
+        runs = [~run.any(axis=1) for run in columns.stream(self.select, column, self.size)]
         return np.flatnonzero(np.concatenate(runs)) if runs else np.empty(0, np.int64)
 
     def _resident(self, column: StoredColumn) -> ResidentColumn:
@@ -129,7 +170,7 @@ class Snapshot:
     # Entries
 
     def find(self, id: str) -> int | None:
-        rows = self._select("SELECT slot FROM entries WHERE id = ?", (pack_text(id),))
+        rows = self.select("SELECT slot FROM entries WHERE id = ?", (pack_text(id),))
         if rows and not (isinstance(rows[0][0], int) and 0 <= rows[0][0] < self.size):
             raise DamageError(f"the entry {id!r} is out of place")
         return rows[0][0] if rows else None
@@ -141,7 +182,7 @@ class Snapshot:
 
     def ids_at(self, path: str, generated_only: bool = False) -> list[str]:
         """The entries that came from a file; the one with a generated id comes first."""
-        rows = self._select(
+        rows = self.select(
             "SELECT id FROM entries WHERE folder = ? AND name = ? AND NOT (named AND ?) ORDER BY named, id",
             (*self.folders.split(path), generated_only),
         )
@@ -177,7 +218,7 @@ class Snapshot:
         return [digest for (digest,) in self._rows("digest", slots)]
 
     def _rows(self, fields: str, slots: Slots | Sequence[int]) -> list[Any]:
-        rows = self._select(
+        rows = self.select(
             f"SELECT {fields} FROM (SELECT value FROM json_each(?)) CROSS JOIN entries ON slot = value",
             (json_list(slots),),
         )
@@ -267,7 +308,7 @@ class Snapshot:
 
     def _slots(self, source: str, parameters: Sequence[object]) -> Slots:
         # As one string, slots cross from SQLite several times quicker than as rows.
-        [(text,)] = self._select(
+        [(text,)] = self.select(
             f"SELECT group_concat(slot) FROM {source} AND typeof(slot) = 'integer' AND slot BETWEEN 0 AND ?",
             (*parameters, self.size - 1),
         )

@@ -7,15 +7,21 @@ space is used again at once.
 import hashlib
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from cbir.cells import Codebook
 from cbir.records import Fingerprint
-from cbir.store.columns import ColumnSpec, PageEditor
+from cbir.store import partitions
+from cbir.store.columns import ColumnSpec, PageEditor, StoredColumn
 from cbir.store.database import Connection
 from cbir.store.filters import attributes
+from cbir.store.partitions import Partition
 from cbir.store.schema import json_list, pack_text, unpack_metadata
 from cbir.store.snapshot import Cache, Snapshot, decoding
+from cbir.store.training import Training
 
 Records = Mapping[tuple[str, int], bytes]
 
@@ -41,23 +47,30 @@ class Addition(NamedTuple):
 class Writer(Snapshot):
     """A snapshot that can write. Its signatures must not be read back before it commits."""
 
-    def __init__(self, connection: Connection, name: str) -> None:
+    def __init__(self, connection: Connection, name: str, shared: Cache) -> None:
         super().__init__(connection, name, Cache())
+        self._shared = shared
         self.revision += 1
         self.removed_any = False
         self._pages = PageEditor(connection, self.size)
         self._gaps: set[int] = set()
+        self._touched: set[int] = set()
 
     def finish(self) -> None:
-        self._pages.flush(list(self.columns.values()), self.revision, self.size)
+        derived: list[StoredColumn] = []
+        for partition in list(self.partitions.values()):
+            if 2 * self.size < partitions.MIN_SIZE:
+                self._drop_partition(partition)
+            else:
+                self._encode(partition, self._shared.codebook(partition, self), self._touched)
+                derived += partition.cells, partition.codes
+        self._pages.flush([*self.columns.values(), *derived], self.revision, self.size)
         if self._gaps:
-            self._select(
+            self.select(
                 "UPDATE columns SET last_gap = ? WHERE key IN (SELECT value FROM json_each(?))",
                 (self.revision, json_list(self._gaps)),
             )
-        self._select(
-            "UPDATE state SET revision = ?, size = ?, settings = ?", (self.revision, self.size, self._settings)
-        )
+        self.select("UPDATE state SET revision = ?, size = ?, settings = ?", (self.revision, self.size, self._settings))
 
     # Entries
 
@@ -82,11 +95,11 @@ class Writer(Snapshot):
             )
             self._index_attributes(slot, metadata)
         else:
-            self._select(
+            self.select(
                 "UPDATE previews SET jpeg = ? WHERE key = (SELECT preview FROM entries WHERE slot = ?)",
                 (description.preview, slot),
             )
-            self._select(
+            self.select(
                 """UPDATE entries SET (width, height, folder, name, file_size, mtime_ns, digest) = (?, ?, ?, ?, ?, ?, ?)
                 WHERE slot = ?""",
                 (*fields, slot),
@@ -94,6 +107,7 @@ class Writer(Snapshot):
             if metadata is not None:
                 self.set_metadata(slot, metadata)
 
+        self._touched.add(slot)
         for column in self.columns.values():
             record = description.records.get((column.name, column.version))
             if record is None:
@@ -103,11 +117,11 @@ class Writer(Snapshot):
 
     def set_metadata(self, slot: int, metadata: str) -> None:
         self._forget_attributes(slot)
-        self._select("UPDATE entries SET metadata = ? WHERE slot = ?", (metadata, slot))
+        self.select("UPDATE entries SET metadata = ? WHERE slot = ?", (metadata, slot))
         self._index_attributes(slot, metadata)
 
     def set_file(self, slot: int, path: str, fingerprint: Fingerprint) -> None:
-        self._select(
+        self.select(
             "UPDATE entries SET (folder, name, file_size, mtime_ns, digest) = (?, ?, ?, ?, ?) WHERE slot = ?",
             (*self._file_fields(path, fingerprint), slot),
         )
@@ -116,11 +130,12 @@ class Writer(Snapshot):
         self.removed_any = True
         self.size = last = self.size - 1
         self._forget_attributes(slot)
-        self._select("DELETE FROM previews WHERE key = (SELECT preview FROM entries WHERE slot = ?)", (slot,))
-        self._select("DELETE FROM entries WHERE slot = ?", (slot,))
+        self.select("DELETE FROM previews WHERE key = (SELECT preview FROM entries WHERE slot = ?)", (slot,))
+        self.select("DELETE FROM entries WHERE slot = ?", (slot,))
         if slot != last:
             self._index_attributes(slot, self._forget_attributes(last))
-            self._select("UPDATE entries SET slot = ? WHERE slot = ?", (slot, last))
+            self.select("UPDATE entries SET slot = ? WHERE slot = ?", (slot, last))
+        self._touched |= {slot, last}
         for column in self.columns.values():
             self._pages.write(column, slot, self._pages.read(column, last))
             self._pages.write(column, last, bytes(column.width))
@@ -165,19 +180,60 @@ class Writer(Snapshot):
                 if old.matches(spec):
                     continue
                 self._pages.delete_beyond(old, 0)
-            self._select(
-                "REPLACE INTO columns (name, version, width, last_gap) VALUES (?, ?, ?, ?)",
-                (spec.name, spec.version, spec.width, self.revision if self.size else 0),
+                if spec.name in self.partitions:
+                    self._drop_partition(self.partitions[spec.name])
+            self.select(
+                "REPLACE INTO columns (name, version, width, last_gap, is_vector) VALUES (?, ?, ?, ?, ?)",
+                (spec.name, spec.version, spec.width, self.revision if self.size else 0, spec.is_vector),
             )
             del self.columns
-            self._pages.add_blank(self.columns[spec.name], self.revision, self.size)
+            self._pages.add(self.columns[spec.name], self.revision, self.size)
 
     def fill(self, slot: int, records: Records) -> None:
         """Set some of an entry's records, and leave the rest."""
+        self._touched.add(slot)
         for column in self.columns.values():
             if record := records.get((column.name, column.version)):
                 self._pages.write(column, slot, record)
 
     def mark_filled(self, key: int, last_gap: int) -> None:
         """Record that a column has no blanks, unless another writer has left one since `last_gap`."""
-        self._select("UPDATE columns SET last_gap = 0 WHERE key = ? AND last_gap = ?", (key, last_gap))
+        self.select("UPDATE columns SET last_gap = 0 WHERE key = ? AND last_gap = ?", (key, last_gap))
+
+    # Partitions
+
+    def install(self, training: Training) -> None:
+        """Replace a column's partition, and catch up with what changed while it trained. Call nothing else."""
+        column = self.columns.get(training.vectors.name)
+        if column is None or column.key != training.vectors.key:
+            return
+        if column.name in self.partitions:
+            self._drop_partition(self.partitions[column.name])
+        cursor = self._connection.execute(
+            "INSERT INTO partitions (column, trained_size, centroids) VALUES (?, ?, ?)",
+            (column.name, len(training.codes), training.codebook.centroids.data),
+        )
+        # It stays out of `self.partitions`, lest the shared cache keep a codebook that is then rolled back.
+        partition = Partition(cursor.lastrowid or 0, column, len(training.codes))
+        self._pages.add(partition.cells, self.revision, self.size, training.cells)
+        self._pages.add(partition.codes, self.revision, self.size, training.codes)
+        changed = self._pages.slots_written_since(column, training.revision)
+        self._encode(partition, training.codebook, [slot for slot in changed if slot < self.size])
+
+    def _encode(self, partition: Partition, codebook: Codebook, slots: Collection[int]) -> None:
+        for column in partition.cells, partition.codes:
+            for slot in slots:
+                if slot >= self.size:
+                    self._pages.write(column, slot, bytes(column.width))
+        if live := [slot for slot in slots if slot < self.size]:
+            vectors = np.frombuffer(b"".join([self._pages.read(partition.vectors, slot) for slot in live]), np.int8)
+            encoded = codebook.encode(vectors.reshape(len(live), -1))
+            for column, records in zip((partition.cells, partition.codes), encoded, strict=True):
+                for slot, record in zip(live, records, strict=True):
+                    self._pages.write(column, slot, record.tobytes())
+
+    def _drop_partition(self, partition: Partition) -> None:
+        self._pages.delete_beyond(partition.cells, 0)
+        self._pages.delete_beyond(partition.codes, 0)
+        self.select("DELETE FROM partitions WHERE key = ?", (partition.key,))
+        del self.partitions[partition.vectors.name]
