@@ -43,7 +43,7 @@ def recall(index, queries, **options):
 def small_limits():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(store.partitions, "MIN_SIZE", 1000)
-        patch.setattr(cells, "_LEAST_SCANNED", 0)
+        patch.setattr(cells, "_LEAST_SCANNED", 100)
         patch.setattr(cells, "_FEW_ALLOWED", 500)
         patch.setattr(cells, "_MAX_STRAYS", 50)
         patch.setattr(cbir.methods.vectors, "_SCATTERED_COST", 2)

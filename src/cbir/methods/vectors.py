@@ -13,7 +13,7 @@ from cbir_core import vectors as kernels
 
 Dots = NDArray[np.int32]
 
-# Codes are rough, so this many more vectors than are wanted are read and compared.
+# Codes are rough, so a quarter more vectors than are wanted, and this many besides, are read and compared.
 _SPARE_CANDIDATES = 40
 # Reading one vector on its own costs about as much as reading this many in a row.
 _SCATTERED_COST = 12
@@ -40,7 +40,7 @@ def nearest(space: VectorSpace, probe: Vectors, count: int, query: Query, collec
 
     In a large index a few may be missed, unless the query is `exact`. Of the query, only that and `allowed` matter.
     """
-    column, slots, wanted = space.vectors, query.allowed, count + _SPARE_CANDIDATES
+    column, slots, wanted = space.vectors, query.allowed, count + count // 4 + _SPARE_CANDIDATES
     if not query.exact and wanted < (collection.size // _SCATTERED_COST if slots is None else len(slots)):
         candidates = collection.candidates(column, probe, wanted, slots)
         slots = slots if candidates is None or len(candidates) < wanted else candidates
