@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -123,6 +124,22 @@ class Index:
         walk = Walk(roots, [exclude] if isinstance(exclude, str) else list(exclude), hidden)
         threads = thread_count(threads)
         return Sync(self._store, self._describer, walk, dry_run, confirm_removal, threads, progress, executor).run()
+
+    def merge(self, *others: "PathLike | Index", progress: Progress | None = None) -> Report:
+        """Copy in every entry and synced folder of other indexes, without decoding a picture.
+
+        If an id is in two of the indexes, or their encoders differ, it raises `Error` and changes nothing.
+        """
+        from cbir.indexing.merge import merge
+
+        with ExitStack() as stack:
+            indexes = [
+                other if isinstance(other, Index) else stack.enter_context(Index(other, readonly=True))
+                for other in others
+            ]
+            if any(index is self or (index.path and index.path == self.path) for index in indexes):
+                raise ValueError("an index cannot be merged into itself")
+            return merge(self._store, [index._store for index in indexes], progress)
 
     def update(self, id: str, metadata: Metadata, *, replace: bool = False) -> None:
         """Set some keys of an entry's metadata and keep the others, or with `replace` drop them."""
