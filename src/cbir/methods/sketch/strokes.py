@@ -1,0 +1,49 @@
+"""Telling a drawn shape from a painting."""
+
+import numpy as np
+from PIL import Image, ImageFilter
+
+from cbir.images import Picture
+from cbir.methods.silhouette import silhouette
+from cbir.methods.sketch.rooms import Mask, depth, enclosed
+from cbir.records import Bytes
+
+# A colour whose channels differ by less than this is a grey.
+_LEAST_CHROMA = 32
+# The contrast with the paper that makes a grey ink, where a fainter one is paint.
+_INK_CONTRAST = 160
+# Widths of strokes, as shares of the page's longer side.
+_WIDEST_PEN = 0.03
+_WIDEST_MARKER = 0.08
+# Strokes that cover more of the paper round them than this are hatching.
+_DENSEST_OUTLINE = 0.4
+
+
+def drawn_shape(drawing: Picture) -> Picture | None:
+    """The silhouette that a drawing outlines or fills with ink, black on white, or None if the drawing is paint."""
+    found = drawing.analysed(silhouette)
+    ink = found.contrast >= found.threshold
+    if ink.all() or not _is_grey(drawing.pixels[~ink]):
+        return None
+    stroke_width = (4 * depth(np.pad(ink, 1)).sum() / ink.sum() - 2) / max(ink.shape)
+    is_solid_ink = found.plainness > 0 and found.contrast[ink].mean() >= _INK_CONTRAST and _is_grey(drawing.pixels[ink])
+    if stroke_width > _WIDEST_MARKER and not is_solid_ink:
+        return None
+
+    figure = enclosed(ink) | ink
+    is_hollow = figure.sum() > 1.5 * ink.sum()
+    is_line = (stroke_width <= _WIDEST_PEN or is_hollow) and (_is_grey(drawing.pixels[ink]) or not _is_hatching(ink))
+    if not (is_line or is_solid_ink):
+        return None
+    levels = np.where(np.pad(figure, 1), 0, 255).astype(np.uint8)
+    return Picture(np.dstack([levels] * 3), drawing.size)
+
+
+def _is_grey(colours: Bytes) -> bool:
+    return bool(np.mean(np.ptp(colours, axis=1) < _LEAST_CHROMA) > 0.8)
+
+
+def _is_hatching(ink: Mask) -> bool:
+    marks = Image.fromarray(ink).convert("L")
+    reach = max(np.ptp(np.nonzero(ink), axis=1)) / 6
+    return bool(np.asarray(marks.filter(ImageFilter.BoxBlur(reach)))[ink].mean() > 255 * _DENSEST_OUTLINE)
