@@ -1,7 +1,8 @@
 """Exact search for methods that measure a distance to every record of one column."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable
+from functools import reduce
 from typing import ClassVar
 
 import numpy as np
@@ -33,34 +34,34 @@ class ScanMethod(Method):
         records = collection.column(self.column)
         if query.allowed is not None:
             records = records[query.allowed]
-        distances = self._distances(query.subject, records, query.threads)
-        ranked = self._with_feedback(query, records, distances) if query.like or query.unlike else distances
-
-        eligible = _nearest(ranked, query.k) if query.min_similarity == 0 else np.arange(len(ranked))
-        eligible = eligible[_similarities(distances[eligible]) >= query.min_similarity]
-        slots = eligible if query.allowed is None else query.allowed[eligible]
-        scores = _similarities(ranked[eligible])
-        order = collection.best(scores, query.k, slots)
-        return Matches(slots[order], scores[order], _similarities(distances[eligible[order]]))
+        return rank(query, collection, lambda subject: self._distances(subject, records, query.threads))
 
     def _distances(self, subject: Subject, records: Bytes, threads: int) -> Distances:
         record, out = subject.record(self.column), np.empty(len(records), np.float32)
         for_ranges(lambda part: self.measure(record, records[part], out[part]), len(out), threads, _RECORDS_PER_THREAD)
         return out
 
-    def _with_feedback(self, query: Query, records: Bytes, distances: Distances) -> Distances:
-        """Nearest-neighbour relevance: how much nearer the closest liked picture is than the closest unliked one."""
 
-        def closest(subjects: Sequence[Subject], least: Distances) -> Distances:
-            for subject in subjects:
-                least = np.minimum(least, self._distances(subject, records, query.threads))
-            return least
+def rank(query: Query, collection: Collection, distances_to: Callable[[Subject], Distances]) -> Matches:
+    """The best matches, given a subject's distance to each allowed slot."""
+    distances = distances_to(query.subject)
+    ranked = _with_feedback(query, distances, distances_to) if query.like or query.unlike else distances
 
-        liked = closest(query.like, distances)
-        if not query.unlike:
-            return liked
-        unliked = closest(query.unlike, np.ones_like(distances))
-        return liked / np.maximum(liked + unliked, np.finfo(np.float32).tiny)
+    eligible = _nearest(ranked, query.k) if query.min_similarity == 0 else np.arange(len(ranked))
+    eligible = eligible[_similarities(distances[eligible]) >= query.min_similarity]
+    slots = eligible if query.allowed is None else query.allowed[eligible]
+    scores = _similarities(ranked[eligible])
+    order = collection.best(scores, query.k, slots)
+    return Matches(slots[order], scores[order], _similarities(distances[eligible[order]]))
+
+
+def _with_feedback(query: Query, distances: Distances, distances_to: Callable[[Subject], Distances]) -> Distances:
+    """Nearest-neighbour relevance: how much nearer the closest liked picture is than the closest unliked one."""
+    liked = reduce(np.minimum, map(distances_to, query.like), distances)
+    if not query.unlike:
+        return liked
+    unliked = reduce(np.minimum, map(distances_to, query.unlike))
+    return liked / np.maximum(liked + unliked, np.finfo(np.float32).tiny)
 
 
 def _similarities(distances: Distances) -> Scores:
