@@ -19,6 +19,9 @@ from cbir.store.schema import DamageError, json_list
 
 Select = Callable[[str, Sequence[object]], list[Any]]
 
+# A record that has not been worked out yet is this byte throughout. Zeros would not do: many true records are.
+BLANK = b"\xa5"
+
 _PAGE_BYTES = 4040
 _PAGES_PER_READ = 128
 _MAX_WIDTH = 65_536
@@ -206,7 +209,7 @@ class PageEditor:
         """Write the pages of a new column, which are blank beyond the `records`."""
         content = b"" if records is None else records[:size].data.cast("B")
         pages = (
-            bytes(content[start : start + column.page_bytes]).ljust(column.page_bytes, b"\0")
+            bytes(content[start : start + column.page_bytes]).ljust(column.page_bytes, BLANK)
             for start in range(0, size * column.width, column.page_bytes)
         )
         self._connection.executemany(

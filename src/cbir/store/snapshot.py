@@ -152,7 +152,7 @@ class Snapshot:
 
     def blank_slots(self, column: StoredColumn) -> Slots:
         """The slots whose record has not been worked out yet."""
-        runs = [~run.any(axis=1) for run in columns.stream(self.select, column, self.size)]
+        runs = [(run == ord(columns.BLANK)).all(axis=1) for run in columns.stream(self.select, column, self.size)]
         return np.flatnonzero(np.concatenate(runs)) if runs else np.empty(0, np.int64)
 
     def _resident(self, column: StoredColumn) -> ResidentColumn:

@@ -15,7 +15,7 @@ import numpy as np
 from cbir.cells import Codebook
 from cbir.records import Fingerprint
 from cbir.store import partitions
-from cbir.store.columns import ColumnSpec, PageEditor, StoredColumn
+from cbir.store.columns import BLANK, ColumnSpec, PageEditor, StoredColumn
 from cbir.store.database import Connection
 from cbir.store.filters import attributes
 from cbir.store.partitions import Partition
@@ -112,7 +112,7 @@ class Writer(Snapshot):
             record = description.records.get((column.name, column.version))
             if record is None:
                 self._gaps.add(column.key)
-            self._pages.write(column, slot, record or bytes(column.width))
+            self._pages.write(column, slot, record or BLANK * column.width)
         return id
 
     def set_metadata(self, slot: int, metadata: str) -> None:
