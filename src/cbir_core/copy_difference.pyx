@@ -1,24 +1,13 @@
-"""How far two pictures differ pixel by pixel, as a share of what resizing and recompression could explain.
+"""How far two whole pictures differ, block by block, in luma and in colour.
 
-Those leave a little noise everywhere, and errors at edges in proportion to their slope. So in each small block the
-allowance is noise^2 + (shift x slope)^2, where the slope is that of the flatter picture: a new mark gets no excuse.
+Resizing and recompression leave a little noise everywhere, and errors at edges in proportion to their slope. So each
+error comes with a slope: that of the flatter picture, so that a new mark gets no excuse.
 """
 
 include "copy_planes.pxi"
 
 cdef enum:
     BLOCK = 4
-    MIN_SIDE = 3
-
-ctypedef struct Tolerance:
-    # In grey levels, and in pixels.
-    float noise
-    float shift
-
-ctypedef struct Difference:
-    # Of the blocks' squared errors over their allowances.
-    float worst
-    float mean
 
 
 cdef void _to_chroma(const uint8_t* rgb, int columns, int channel, Plane out) noexcept nogil:
@@ -51,56 +40,64 @@ cdef inline void _add_slopes(Plane plane, int y, float* totals) noexcept nogil:
         totals[x] += (middle[x + 1] - middle[x - 1]) * (middle[x + 1] - middle[x - 1]) / 4
 
 
-cdef inline float _block_mean(const float* columns) noexcept nogil:
-    return (columns[0] + columns[1] + columns[2] + columns[3]) / (BLOCK * BLOCK)
+cdef inline float _sum(const float* columns, int count) noexcept nogil:
+    cdef float total = 0
+    cdef int i
+    for i in range(count):
+        total += columns[i]
+    return total
 
 
-cdef Difference _difference(Plane a, Plane b, int width, int height, Tolerance tolerance, float* memory) noexcept nogil:
-    cdef float[MAX_SIDE + BLOCK] errors, a_slopes, b_slopes
-    cdef Difference result = Difference(0, 0)
+cdef inline void _add_blocks(Plane a, Plane b, int side, float* memory, float* errors, float* slopes) noexcept nogil:
+    """Add each block's mean squared error and slope, at the size of the smaller plane."""
+    cdef float[MAX_SIDE] squares, a_slopes, b_slopes
     cdef Pixels ours, theirs
-    cdef float ratio, slope, total = 0, weight
-    cdef int top, y, x
+    cdef int width = min(a.width, b.width), height = min(a.height, b.height), top = 0, rows, columns, y, x
     a, b = _smoothed(a, width, height, &memory), _smoothed(b, width, height, &memory)
-    for top in range(0, height, 4):
-        for x in range(width + BLOCK):
-            errors[x] = a_slopes[x] = b_slopes[x] = 0
-        for y in range(top, min(top + BLOCK, height)):
+    while top < height:
+        rows = min(side, height - top)
+        for x in range(width):
+            squares[x] = a_slopes[x] = b_slopes[x] = 0
+        for y in range(top, top + rows):
             ours, theirs = row(a, y), row(b, y)
             for x in range(width):
-                errors[x] += (ours[x] - theirs[x]) * (ours[x] - theirs[x])
+                squares[x] += (ours[x] - theirs[x]) * (ours[x] - theirs[x])
             _add_slopes(a, y, a_slopes)
             _add_slopes(b, y, b_slopes)
-        for x in range(0, width, 4):
-            slope = min(_block_mean(&a_slopes[x]), _block_mean(&b_slopes[x]))
-            ratio = _block_mean(&errors[x]) / (tolerance.noise * tolerance.noise + tolerance.shift * tolerance.shift * slope)
-            weight = <float>0.02 + slope / (slope + 4)
-            result.worst, result.mean, total = max(result.worst, ratio), result.mean + weight * ratio, total + weight
-    return Difference(sqrtf(result.worst), sqrtf(result.mean / total))
+        x = 0
+        while x < width:
+            columns = min(side, width - x)
+            errors[0] += _sum(&squares[x], columns) / (rows * columns)
+            slopes[0] += min(_sum(&a_slopes[x], columns), _sum(&b_slopes[x], columns)) / (rows * columns)
+            x, errors, slopes = x + side, errors + 1, slopes + 1
+        top += side
 
 
-def differences(const uint8_t[:, :, ::1] a not None, const uint8_t[:, :, ::1] b not None, Tolerance luma, Tolerance chroma):
-    cdef Py_ssize_t i
+def differences(const uint8_t[:, :, ::1] a not None, const uint8_t[:, :, ::1] b not None, float[:, ::1] out not None):
+    """Compare two pictures, slightly blurred and at the lesser of their widths and heights, in blocks of 4 x 4.
+
+    `out` has a column for each block. Its rows become the mean squared error and slope of luma, then of colour.
+    """
     check_sides(a.shape[0], a.shape[1])
     check_sides(b.shape[0], b.shape[1])
-    if a.shape[2] != 3 or b.shape[2] != 3:
-        raise ValueError("pictures must be H x W x 3")
-    cdef int a_width = <int>a.shape[1], a_height = <int>a.shape[0], b_width = <int>b.shape[1], b_height = <int>b.shape[0]
-    cdef int width = min(a_width, b_width), height = min(a_height, b_height)
-    cdef Difference[3] found
-    cdef Plane ours, theirs
-    cdef float* memory = allocate(6 * max(a_width * a_height, b_width * b_height) + 4 * SLACK)
+    cdef Plane ours = Plane(NULL, <int>a.shape[1], <int>a.shape[0])
+    cdef Plane theirs = Plane(NULL, <int>b.shape[1], <int>b.shape[0])
+    cdef int n_blocks = (min(ours.width, theirs.width) + 3) // BLOCK * ((min(ours.height, theirs.height) + 3) // BLOCK)
+    if a.shape[2] != 3 or b.shape[2] != 3 or out.shape[0] != 4 or out.shape[1] != n_blocks:
+        raise ValueError(f"pictures must be H x W x 3, and the output 4 x {n_blocks}")
+    cdef int a_width = ours.width, b_width = theirs.width, channel
+    cdef float* memory = allocate(6 * (ours.width * ours.height + theirs.width * theirs.height) + 4 * SLACK)
     cdef float* rest = memory
     with nogil:
-        ours, theirs = carve(&rest, a_width, a_height), carve(&rest, b_width, b_height)
+        memset(&out[0, 0], 0, 4 * n_blocks * sizeof(float))
+        ours, theirs = carve(&rest, ours.width, ours.height), carve(&rest, theirs.width, theirs.height)
         to_grey(&a[0, 0, 0], ours)
         to_grey(&b[0, 0, 0], theirs)
-        found[0] = _difference(ours, theirs, width, height, luma, rest)
-        ours = Plane(ours.pixels, (a_width + 1) // 2, (a_height + 1) // 2)
-        theirs = Plane(theirs.pixels, (b_width + 1) // 2, (b_height + 1) // 2)
-        for i in range(2):
-            _to_chroma(&a[0, 0, 0], a_width, 2 * i, ours)
-            _to_chroma(&b[0, 0, 0], b_width, 2 * i, theirs)
-            found[1 + i] = _difference(ours, theirs, (width + 1) // 2, (height + 1) // 2, chroma, rest)
+        _add_blocks(ours, theirs, BLOCK, rest, &out[0, 0], &out[1, 0])
+        ours = Plane(ours.pixels, (ours.width + 1) // 2, (ours.height + 1) // 2)
+        theirs = Plane(theirs.pixels, (theirs.width + 1) // 2, (theirs.height + 1) // 2)
+        for channel in range(0, 3, 2):
+            _to_chroma(&a[0, 0, 0], a_width, channel, ours)
+            _to_chroma(&b[0, 0, 0], b_width, channel, theirs)
+            _add_blocks(ours, theirs, BLOCK // 2, rest, &out[2, 0], &out[3, 0])
         free(memory)
-    return found[0].worst, found[0].mean, max(found[1].worst, found[2].worst), max(found[1].mean, found[2].mean)

@@ -1,7 +1,7 @@
-"""Copy search. Only its columns exist so far."""
+"""Copy search: entries that are verified to show the same photograph as the query."""
 
 from cbir.methods.copy.keypoints import FRAME, POINTS
-from cbir.methods.regions import Regions as Copy
+from cbir.methods.copy.method import Copy
 
 __all__ = ["COLUMNS", "Copy"]
 

@@ -21,7 +21,26 @@ _PLANE_PIXELS = 96 * 64
 _PLANE_MAX_SIDE = 256
 # A query is described at these multiples of that size, a sixth of an octave apart: from a crop that keeps a tenth of
 # the stored picture's area to a view in which the stored picture fills a fifth.
-ZOOMS = (0.315, 0.354, 0.397, 0.445, 0.5, 0.561, 0.63, 0.707, 0.794, 0.891, 1, 1.122, 1.26, 1.414, 1.587, 1.782, 2, 2.245)
+ZOOMS = (
+    0.315,
+    0.354,
+    0.397,
+    0.445,
+    0.5,
+    0.561,
+    0.63,
+    0.707,
+    0.794,
+    0.891,
+    1,
+    1.122,
+    1.26,
+    1.414,
+    1.587,
+    1.782,
+    2,
+    2.245,
+)
 _POINTS_AT_STORED_SIZE = 96
 
 _PROJECTIONS = 48

@@ -1,0 +1,87 @@
+"""The `copy` method: shortlist by each cue, then verify against the stored previews."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from cbir.methods.contract import Collection, Matches, Method, Query, Subject
+from cbir.methods.copy.keypoints import FRAME, POINTS
+from cbir.methods.copy.placement import placement
+from cbir.methods.copy.shortlist import frame_scores, point_scores
+from cbir.methods.copy.verify import Match, verify
+from cbir.methods.copy.views import View
+from cbir.parallel import map_in_order
+from cbir.records import Placement, Slots
+
+# A shortlist is given up after this many entries in a row that are no copies.
+_FRAME_PATIENCE = 3
+_POINT_PATIENCE = 6
+# A shortlist holds this many more than the hits asked for, since its order is only roughly that of the hits.
+_SPARE = 24
+
+
+@dataclass(frozen=True)
+class Copy(Method):
+    """Finds the same photograph, even cropped, mirrored, turned, stretched, recoloured or captioned, and nothing else.
+
+    Each hit has a `placement`. Pictures that are no copies have a similarity of 0.
+    """
+
+    def compare(self, query: Subject, stored: Subject) -> float:
+        match = verify(View.of(query), View.of(stored))
+        return match.similarity if match else 0.0
+
+    def locate(self, query: Subject, stored: Subject) -> Placement | None:
+        """Where the query lies in the stored picture, or None if it is no copy."""
+        match = verify(View.of(query), View.of(stored))
+        return match and placement(match.corners, stored.size)
+
+    def search(self, query: Query, collection: Collection) -> Matches:
+        if query.like or query.unlike:
+            raise ValueError("like and unlike cannot steer the copy method: an entry is a copy or it is not")
+        found = {
+            slot: match for slot, match in _verified(query, collection) if match.similarity >= query.min_similarity
+        }
+        slots, similarities = np.array(list(found), np.int64), np.array([match.similarity for match in found.values()])
+        order = collection.best(similarities, query.k, slots)
+        slots, similarities = slots[order], similarities[order]
+        placements = [
+            placement(found[slot].corners, (entry.width, entry.height))
+            for slot, entry in zip(slots.tolist(), collection.entries(slots), strict=True)
+        ]
+        return Matches(slots, similarities, similarities, placements)
+
+
+def _verified(query: Query, collection: Collection) -> Iterator[tuple[int, Match]]:
+    view, frames = View.of(query.subject), collection.column(FRAME)
+    allowed = np.arange(collection.size) if query.allowed is None else query.allowed
+
+    def check(slot: int) -> Match | None:
+        return verify(view, View(collection.previews(np.array([slot]))[0], frames[slot]))
+
+    if query.exact:
+        slots = allowed.tolist()
+        matches = zip(slots, map_in_order(check, slots, query.threads), strict=True)
+        yield from ((slot, match) for slot, match in matches if match)
+        return
+
+    rows = slice(None) if query.allowed is None else allowed
+    positions, votes = point_scores(view.probes, collection.column(POINTS)[rows], query.threads)
+    check_once = cache(check)
+    for candidates, scores, patience in (
+        (allowed, frame_scores(view.frame, frames[rows], query.threads), _FRAME_PATIENCE),
+        (allowed[positions], votes, _POINT_PATIENCE),
+    ):
+        yield from _walk(candidates[collection.best(scores, query.k + _SPARE, candidates)], check_once, patience)
+
+
+def _walk(shortlist: Slots, check: Callable[[int], Match | None], patience: int) -> Iterator[tuple[int, Match]]:
+    misses = 0
+    for slot in shortlist.tolist():
+        if match := check(slot):
+            misses = 0
+            yield slot, match
+        elif (misses := misses + 1) == patience:
+            return
