@@ -1,11 +1,11 @@
-"""Shrinking 8-bit pixels of one to four channels: block averages, and a Catmull-Rom filter.
+"""Shrinking 8-bit pixels of one to four channels by block averages and a Catmull-Rom filter, and flattening them.
 
-Both work down the columns first, where a whole row is one vectorised loop. Across a row, one vector holds a pixel in
-its first lanes; the other lanes spill into the next pixel's place, and are overwritten when its turn comes.
+Both ways to shrink work down the columns first, where a whole row is one vectorised loop. Across a row, one vector holds
+a pixel in its first lanes; the other lanes spill into the next pixel's place, and are overwritten when its turn comes.
 """
 
 from libc.math cimport ceil, fabs
-from libc.stdint cimport int32_t, uint8_t
+from libc.stdint cimport int32_t, uint8_t, uint16_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memset
 
@@ -30,7 +30,8 @@ cdef struct Filter:
 def average(const uint8_t[:, :, :] pixels not None, Py_ssize_t factor, uint8_t[:, :, ::1] out not None):
     """Fill `out` with the mean of each `factor` x `factor` block. Those at the right and bottom may be smaller.
 
-    `pixels` is H x W x C in any memory layout.
+    `pixels` is H x W x C in any memory layout. A fourth channel is opacity, and the colours come out multiplied by it,
+    so that hidden ones do not bleed in.
     """
     cdef Py_ssize_t height = pixels.shape[0], width = pixels.shape[1], channels = pixels.shape[2]
     if not 1 <= factor <= MAX_FACTOR:
@@ -68,6 +69,34 @@ def resize(const uint8_t[:, :, ::1] pixels not None, box, uint8_t[:, :, ::1] out
         free(down.first)
 
 
+def flatten(const uint8_t[:, :, ::1] pixels not None, uint8_t faint, uint8_t[:, :, ::1] out not None):
+    """Fill `out` with RGBA `pixels` on white. Their colours have been multiplied by their opacity.
+
+    Returns how many pixels stand out by more than `faint` from white, how many would from black, and how many are not
+    opaque.
+    """
+    if pixels.shape[2] != 4 or (out.shape[0], out.shape[1], out.shape[2]) != (pixels.shape[0], pixels.shape[1], 3):
+        raise ValueError("pixels and out need the same height and width, and 4 and 3 channels")
+    cdef Py_ssize_t n_on_white = 0, n_on_black = 0, n_clear = 0, i
+    cdef const uint8_t* source = &pixels[0, 0, 0]
+    cdef uint8_t* target = &out[0, 0, 0]
+    cdef uint8_t red, green, blue, opacity
+    with nogil:
+        for i in range(pixels.shape[0] * pixels.shape[1]):
+            opacity = source[4 * i + 3]
+            # The filter's overshoot can leave a colour above its opacity.
+            red = min(source[4 * i], opacity)
+            green = min(source[4 * i + 1], opacity)
+            blue = min(source[4 * i + 2], opacity)
+            target[3 * i] = red + 255 - opacity
+            target[3 * i + 1] = green + 255 - opacity
+            target[3 * i + 2] = blue + 255 - opacity
+            n_on_white += opacity - min(red, green, blue) > faint
+            n_on_black += max(red, green, blue) > faint
+            n_clear += opacity < 255
+    return n_on_white, n_on_black, n_clear
+
+
 cdef int check_channels(Py_ssize_t channels, Py_ssize_t out_channels) except -1:
     if not 1 <= channels <= 4 or channels != out_channels:
         raise ValueError(f"pixels and out need the same 1 to 4 channels, not {channels} and {out_channels}")
@@ -103,13 +132,30 @@ cdef void average_blocks(const uint8_t[:, :, :] pixels, Py_ssize_t factor, int32
 cdef inline void add_row(const uint8_t* row, Py_ssize_t width, Py_ssize_t channels, Py_ssize_t pixel_step,
                          Py_ssize_t channel_step, int32_t* sums) noexcept nogil:
     cdef Py_ssize_t x, c
-    if pixel_step == channels and (channel_step == 1 or channels == 1):
+    if channels == 4 and pixel_step == 4 and channel_step == 1:
+        add_weighted_row(row, width, 4, 1, sums)  # With constant steps, this vectorises.
+    elif channels == 4:
+        add_weighted_row(row, width, pixel_step, channel_step, sums)
+    elif pixel_step == channels and (channel_step == 1 or channels == 1):
         for x in range(width * channels):
             sums[x] += row[x]
     else:
         for c in range(channels):
             for x in range(width):
                 sums[x * channels + c] += row[x * pixel_step + c * channel_step]
+
+
+cdef inline void add_weighted_row(const uint8_t* row, Py_ssize_t width, Py_ssize_t pixel_step, Py_ssize_t channel_step,
+                                  int32_t* sums) noexcept nogil:
+    cdef Py_ssize_t x, c
+    cdef uint8_t opacity
+    cdef uint16_t product
+    for x in range(width):
+        opacity = row[x * pixel_step + 3 * channel_step]
+        for c in range(3):
+            product = row[x * pixel_step + c * channel_step] * opacity + 128
+            sums[4 * x + c] += <uint16_t>(product + (product >> 8)) >> 8  # Divides by 255, rounding.
+        sums[4 * x + 3] += opacity
 
 
 cdef inline void average_across(const int32_t* sums, Py_ssize_t n_blocks, Py_ssize_t columns, Py_ssize_t rows,

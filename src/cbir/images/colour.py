@@ -2,80 +2,85 @@
 
 import functools
 import io
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from cbir.images.pixels import pixels_of
+from cbir.images.pixels import image_of, pixels_of
+from cbir.records import Bytes
+from cbir_core import resample
 
-if TYPE_CHECKING:
-    from PIL.ImageCms import ImageCmsTransform
+Correction = Callable[[Image.Image], Image.Image]  # From RGB or CMYK to sRGB.
 
 SCREEN_GAMMA = 2.2
-NEAR_WHITE = 232  # Lighter than this is lost on white.
-MIN_VISIBLE_SHARE = 0.01
+FAINT = 24  # A colour that is this near its backdrop in every channel is lost on it.
+MIN_VISIBLE_SHARE = 0.02
 
 _MODE_OF_SPACE = {"GRAY": "L", "RGB ": "RGB", "CMYK": "CMYK"}
 
 
-def to_srgb(image: Image.Image, info: dict[Any, Any]) -> Image.Image:
-    """`image` is in mode L, RGB, RGBA or CMYK, and `info` is what Pillow read from its file."""
-    colours = _corrected(image if image.mode in ("RGB", "CMYK") else image.convert("RGB"), info)
-    return _flattened(colours, image.getchannel("A")) if image.mode == "RGBA" else colours
+def to_srgb(pixels: Bytes, info: dict[Any, Any], inks: bool = False) -> Bytes:
+    """`pixels` are as `shrink` gives them, in CMYK if `inks`. `info` is what Pillow read from their file."""
+    correct = _correction(info, inks)
+    if inks:
+        image = image_of(pixels, "CMYK")
+        return pixels_of(correct(image) if correct else image.convert("RGB"))
+    if pixels.shape[2] == 4:
+        return _flattened(_corrected_under_opacity(pixels, correct) if correct else pixels)
+    if pixels.shape[2] == 1:
+        pixels = np.concatenate([pixels] * 3, axis=2)
+    return pixels_of(correct(image_of(pixels))) if correct else pixels
 
 
-def _corrected(image: Image.Image, info: dict[Any, Any]) -> Image.Image:
-    profile, gamma = info.get("icc_profile"), info.get("gamma")
-    if profile and (transform := _transform(profile, image.mode)):
-        return transform.apply(image.convert(transform.input_mode))
-    if image.mode == "CMYK":
-        return image.convert("RGB")
-    if gamma and not profile and "srgb" not in info and abs(gamma * SCREEN_GAMMA - 1) > 0.01:
-        return image.point(_gamma_table(gamma))
-    return image
+def _correction(info: dict[Any, Any], inks: bool) -> Correction | None:
+    """As in the PNG standard, a profile outranks an sRGB mark, which outranks a gamma."""
+    if profile := info.get("icc_profile"):
+        return _profile_correction(profile, inks)
+    gamma = info.get("gamma")
+    if gamma and not inks and "srgb" not in info and abs(gamma * SCREEN_GAMMA - 1) > 0.01:
+        return _gamma_correction(gamma)
+    return None
 
 
 @functools.lru_cache(maxsize=16)
-def _transform(profile: bytes, mode: str) -> "ImageCmsTransform | None":
+def _profile_correction(profile: bytes, inks: bool) -> Correction | None:
     """None if the profile is as good as sRGB, or if it is damaged or does not suit the pixels: viewers ignore those."""
     from PIL import ImageCms
 
     try:
         source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
-        source_mode = _MODE_OF_SPACE[source.profile.xcolor_space]
-        transform = ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), source_mode, "RGB")
+        mode = _MODE_OF_SPACE[source.profile.xcolor_space]
+        transform = ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), mode, "RGB")
     except (ImageCms.PyCMSError, OSError, KeyError, ValueError):
         return None
-    if (source_mode == "CMYK") != (mode == "CMYK"):
+    if (mode == "CMYK") != inks or (mode == "RGB" and _changes_nothing(transform.apply)):
         return None
-    return None if source_mode == "RGB" and _changes_nothing(transform) else transform
+    return lambda image: transform.apply(image.convert(mode))
 
 
-def _changes_nothing(transform: "ImageCmsTransform") -> bool:
+def _changes_nothing(correct: Correction) -> bool:
     lattice = (np.indices((6, 6, 6)).reshape(3, 1, -1).T * 51).astype(np.uint8)
-    return bool(np.abs(pixels_of(transform.apply(Image.fromarray(lattice))).astype(int) - lattice).max() <= 2)
+    return bool(np.abs(pixels_of(correct(image_of(lattice))).astype(int) - lattice).max() <= 2)
 
 
 @functools.lru_cache(maxsize=16)
-def _gamma_table(gamma: float) -> list[int]:
-    return [round(255 * (value / 255) ** (1 / (gamma * SCREEN_GAMMA))) for value in range(256)] * 3
+def _gamma_correction(gamma: float) -> Correction:
+    table = [round(255 * (value / 255) ** (1 / (gamma * SCREEN_GAMMA))) for value in range(256)] * 3
+    return lambda image: image.point(table)
 
 
-def _flattened(colours: Image.Image, alpha: Image.Image) -> Image.Image:
+def _corrected_under_opacity(pixels: Bytes, correct: Correction) -> Bytes:
+    plain = image_of(pixels, "RGBa").convert("RGBA")
+    corrected = correct(plain.convert("RGB"))
+    corrected.putalpha(plain.getchannel("A"))
+    return pixels_of(corrected.convert("RGBa"))
+
+
+def _flattened(pixels: Bytes) -> Bytes:
     """On white, unless next to nothing would show there, as with a white logo: then on black."""
-    opacity = pixels_of(alpha)
-    if opacity.min() == 255:
-        return colours
-    on_white = _on_backdrop(colours, alpha, 255)
-    n_visible = np.count_nonzero(pixels_of(on_white.convert("L")) < NEAR_WHITE)
-    if n_visible >= MIN_VISIBLE_SHARE * np.count_nonzero(opacity):
-        return on_white
-    on_black = _on_backdrop(colours, alpha, 0)
-    return on_black if np.count_nonzero(pixels_of(on_black.convert("L")) > 255 - NEAR_WHITE) > n_visible else on_white
-
-
-def _on_backdrop(colours: Image.Image, alpha: Image.Image, grey: int) -> Image.Image:
-    backdrop = Image.new("RGB", colours.size, (grey, grey, grey))
-    backdrop.paste(colours, mask=alpha)
-    return backdrop
+    on_white = np.empty((*pixels.shape[:2], 3), np.uint8)
+    n_on_white, n_on_black, n_clear = resample.flatten(pixels, FAINT, on_white)
+    # A black backdrop reveals no more than the smaller of the figure and the ground.
+    return pixels[:, :, :3].copy() if n_on_white < MIN_VISIBLE_SHARE * min(n_on_black, n_clear) else on_white

@@ -1,10 +1,7 @@
 """Why a source cannot be read, and how that reaches the caller."""
 
-import contextlib
-import threading
+import io
 import traceback
-import warnings
-from typing import Any
 
 from PIL import Image
 
@@ -22,6 +19,8 @@ def cause_of(error: Exception) -> str:
             return detail
         case FileNotFoundError():
             return "no such file"
+        case io.UnsupportedOperation():
+            return "the file is not open for reading"
         case OSError(strerror=str(reason)):
             return reason[:1].lower() + reason[1:]
         case MemoryError():
@@ -33,23 +32,3 @@ def cause_of(error: Exception) -> str:
 
 def detail_of(error: Exception) -> str:
     return " ".join(str(error).split()) or type(error).__name__
-
-
-class Silence:
-    """Within `with Silence():`, decoders' warnings about oddities in a file are dropped, on this thread alone.
-
-    `warnings.catch_warnings` swaps the process's filters, and threads that overlap restore each other's. This adds
-    one filter and takes that one away. It stands in for the filter's pattern of module names.
-    """
-
-    def __enter__(self) -> None:
-        self._thread = threading.get_ident()
-        self._filters: Any = warnings.filters
-        self._filters.insert(0, ("ignore", None, Warning, self, 0))
-
-    def __exit__(self, *exception: object) -> None:
-        with contextlib.suppress(ValueError):  # Another thread has reset the filters.
-            self._filters.remove(("ignore", None, Warning, self, 0))
-
-    def match(self, module: str) -> bool:
-        return threading.get_ident() == self._thread

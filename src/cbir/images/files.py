@@ -1,6 +1,5 @@
 """The bytes of an encoded image, from a path, from memory or from a caller's file."""
 
-import hashlib
 import io
 import os
 import stat
@@ -41,6 +40,8 @@ class Encoded:
         return os.path.splitext(self._name)[1].lower() if isinstance(self._name, str) else ""
 
     def fingerprint(self) -> Fingerprint:
+        import hashlib  # It loads OpenSSL, which a query does without.
+
         if isinstance(self.stream, io.BytesIO):
             digest = hashlib.sha256(self.stream.getvalue()).digest()
         else:
@@ -66,7 +67,7 @@ def from_path(path: FilePath) -> Encoded:
                 "a folder (directory), not a file" if stat.S_ISDIR(status.st_mode) else "not a regular file"
             )
         if status.st_size > WHOLE_FILE_LIMIT:
-            return Encoded(open(os.dup(descriptor), "rb"), status.st_size, name, status.st_mtime_ns)  # noqa: SIM115
+            return Encoded(open(os.dup(descriptor), "rb"), status.st_size, name, status.st_mtime_ns)
         content = b""
         while len(content) < status.st_size and (part := os.read(descriptor, status.st_size - len(content))):
             content += part

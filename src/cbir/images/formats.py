@@ -7,11 +7,10 @@ decoder recognises a file but cannot open it, its reason is kept.
 
 import importlib
 from collections.abc import Callable
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from PIL import ExifTags, Image, ImageFile
 
-from cbir.images import jxl, raw
 from cbir.images.failures import Unreadable, detail_of
 from cbir.images.files import Encoded
 from cbir.images.limits import check_size
@@ -22,17 +21,21 @@ Recogniser = Callable[[bytes], bool | str] | None
 
 class Format(NamedTuple):
     name: str  # As Pillow registers it.
-    module: str
+    module: str  # Importing it provides the decoder: a Pillow plug-in, or one of ours with an `open_image`.
     suffixes: str
     working_memory: int = 0  # Bytes a pixel that the decoder holds, besides the image that it fills.
     package: str | None = None  # What to install, if Pillow lacks the decoder.
 
 
-JPEG = Format("JPEG", "PIL.JpegImagePlugin", ".jpg .jpeg .jpe .jfif .jif .mpo")
+JPEG = Format("JPEG", "cbir.images.jpeg", ".jpg .jpeg .jpe .jfif .jif .mpo")
 TIFF = Format("TIFF", "PIL.TiffImagePlugin", ".tif .tiff")
 HEIF = Format("HEIF", "pillow_heif", ".heic .heif .heics .heifs .hif", 12, "pillow-heif")
-JXL = Format("JXL", "pillow_jxl", ".jxl", 24, "pillow-jxl-plugin")
-RAW = Format("RAW", "rawpy", raw.SUFFIXES, 16, "rawpy")
+JXL = Format("JXL", "cbir.images.jxl", ".jxl", 24, "pillow-jxl-plugin")
+RAW_SUFFIXES = (
+    ".3fr .arw .cr2 .cr3 .crw .dcr .dng .erf .fff .iiq .k25 .kdc .mef .mos .mrw .nef .nrw .orf .pef .raf .raw .rw2"
+    " .rwl .sr2 .srf .srw .x3f"
+)
+RAW = Format("RAW", "cbir.images.raw", RAW_SUFFIXES, 16, "rawpy")
 FORMATS = (
     JPEG,
     Format("PNG", "PIL.PngImagePlugin", ".png .apng"),
@@ -91,7 +94,7 @@ def open_image(file: Encoded) -> ImageFile.ImageFile:
             if recognises and not complaint:
                 complaint = f"the {format.name} file is truncated, damaged or of a rare kind ({detail_of(error)})"
             continue
-        if format is TIFF and (RAW in missing or raw.is_thumbnail(image, prefix)):
+        if format is TIFF and (RAW in missing or _is_raw_thumbnail(image, prefix)):
             expected, complaint = RAW, "the camera raw file is truncated, damaged or from a camera that LibRaw lacks"
             continue
         check_size(*image.size)
@@ -102,11 +105,18 @@ def open_image(file: Encoded) -> ImageFile.ImageFile:
 def _decoder(format: Format) -> tuple[Opener, Recogniser]:
     module = importlib.import_module(format.module)
     if format is RAW:
-        return raw.open_raw, None
+        return module.open_image, None
     if format is HEIF and format.name not in Image.OPEN:
         module.register_heif_opener()
     opener, recognises = Image.OPEN[format.name]
-    return jxl.DeferredImage if format is JXL else opener, recognises
+    return module.open_image if format in (JPEG, JXL) else opener, recognises
+
+
+def _is_raw_thumbnail(tiff: Any, prefix: bytes) -> bool:
+    """Whether a TIFF's first page only stands in for a camera's sensor data, which lies further on."""
+    tags, names = tiff.tag_v2, ExifTags.Base
+    reduced = tags.get(names.NewSubfileType, 0) & 1
+    return names.DNGVersion in tags or prefix[8:11] == b"CR\x02" or bool(reduced and names.Make in tags)
 
 
 def _refusal(expected: Format | None, complaint: str | None, missing: list[Format]) -> str:

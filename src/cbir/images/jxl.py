@@ -8,13 +8,18 @@ import os
 import struct
 from typing import IO, Any
 
-from PIL import ExifTags, Image, ImageFile
+from PIL import Image, ImageFile
+from pillow_jxl.JpegXLImagePlugin import JXLImageFile
 
 _SIGNATURE = b"\xff\x0a"
 _ASPECT_RATIOS = ((1, 1), (12, 10), (4, 3), (3, 2), (16, 9), (5, 4), (2, 1))
 
 
-class DeferredImage(ImageFile.ImageFile):
+def open_image(stream: IO[bytes], name: str) -> ImageFile.ImageFile:
+    return _Deferred(stream, name)
+
+
+class _Deferred(ImageFile.ImageFile):
     """Its mode, and its size if it is turned, are known only once it is loaded."""
 
     format = "JXL"
@@ -36,12 +41,12 @@ class DeferredImage(ImageFile.ImageFile):
     def load(self) -> Any:
         if self.fp:
             self.fp.seek(0)
-            decoded = Image.OPEN["JXL"][0](self.fp, "")
+            decoded = JXLImageFile(self.fp)
             decoded.load()
             self.im, self.info, self._mode, self._size = decoded.im, decoded.info, decoded.mode, decoded.size
             self.fp = None
-            if self._turned and not getattr(decoded, "jpeg", False):  # libjxl has turned it, and EXIF says so again.
-                self.getexif()[ExifTags.Base.Orientation] = 1
+            if self._turned and not decoded.jpeg:  # libjxl has turned it, and EXIF says so again.
+                self.info.pop("exif", None)
         return Image.Image.load(self)
 
 

@@ -10,6 +10,7 @@ from cbir.images.failures import Unreadable
 
 MAX_PIXELS = 500_000_000
 MAX_SIDE = 1_000_000  # Pillow spends memory on each row, however short.
+MAX_MEMORY = 4 << 30  # For one file. Some decoders hold 30 bytes a pixel.
 MEMORY_BUDGET = 768 << 20
 UNCOUNTED_MEMORY = 4 << 20  # Small pictures need not queue behind a huge one.
 
@@ -19,6 +20,14 @@ def check_size(width: int, height: int) -> None:
         raise Unreadable(
             f"too large: {width} x {height} pixels, and the limit is {MAX_PIXELS // 10**6} megapixels"
             f" or {MAX_SIDE:,} a side"
+        )
+
+
+def check_memory(memory: int, width: int, height: int) -> None:
+    if memory > MAX_MEMORY:
+        raise Unreadable(
+            f"too large: {width} x {height} pixels in this format take {memory / 2**30:.1f} GiB to decode,"
+            f" and the limit is {MAX_MEMORY >> 30} GiB"
         )
 
 

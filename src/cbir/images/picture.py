@@ -1,13 +1,10 @@
-"""The small picture that every signature is worked out from, and its stored preview."""
+"""The small picture that every signature is worked out from."""
 
-import io
 import math
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from cbir.errors import IndexFileError
-from cbir.images.failures import Silence, detail_of
-from cbir.images.pixels import image_of, pixels_of
+from cbir.images.preview import encode_preview
 from cbir.records import Bytes
 
 Analysis = TypeVar("Analysis")
@@ -15,7 +12,6 @@ Analysis = TypeVar("Analysis")
 # Paper 1's frame at half its size. A budget of pixels, not of length, keeps detail in panoramas.
 PICTURE_PIXELS = 192 * 128
 PICTURE_MAX_SIDE = 512
-PREVIEW_QUALITY = 65
 
 
 class Picture:
@@ -38,27 +34,8 @@ class Picture:
 
     @property
     def preview(self) -> bytes:
-        return self.analysed(_encode_preview)
-
-
-def _encode_preview(picture: Picture) -> bytes:
-    buffer = io.BytesIO()
-    image_of(picture.pixels).save(buffer, "JPEG", quality=PREVIEW_QUALITY)
-    return buffer.getvalue()
-
-
-def decode_preview(preview: bytes) -> Bytes:
-    """The pixels of a preview from an index file, which may be damaged."""
-    from PIL.JpegImagePlugin import JpegImageFile
-
-    try:
-        with Silence():
-            image = JpegImageFile(io.BytesIO(preview))
-            if image.mode != "RGB" or picture_size(*image.size) != image.size:
-                raise ValueError(f"it claims {image.width} x {image.height} pixels in mode {image.mode}")
-            return pixels_of(image)
-    except (SyntaxError, ValueError, OSError) as error:
-        raise IndexFileError(f"a preview in the index is damaged: {detail_of(error)}") from error
+        """The pixels as a small JPEG file."""
+        return encode_preview(self.pixels)
 
 
 def picture_size(width: int, height: int) -> tuple[int, int]:

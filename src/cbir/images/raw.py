@@ -4,28 +4,19 @@ import io
 import os
 from typing import IO, Any
 
+import rawpy
 from PIL import ExifTags, Image, ImageFile
 
-SUFFIXES = (
-    ".3fr .arw .cr2 .cr3 .crw .dcr .dng .erf .fff .iiq .k25 .kdc .mef .mos .mrw .nef .nrw .orf .pef .raf .raw .rw2"
-    " .rwl .sr2 .srf .srw .x3f"
-)
+from cbir.images import jpeg
+from cbir.images.orientation import exif_orientation
+
 MIN_PREVIEW_SIDE = 1024
 MAX_FILE_SIZE = 512 << 20  # rawpy reads all of a file before it says whether it is raw.
 
 _ORIENTATION_OF_FLIP = (1, 2, 4, 3, 5, 8, 6, 7)  # LibRaw's bits mirror, flip and transpose; EXIF has its own numbers.
 
 
-def is_thumbnail(tiff: Any, prefix: bytes) -> bool:
-    """Whether a TIFF's first page only stands in for a camera's sensor data, which lies further on."""
-    tags, names = tiff.tag_v2, ExifTags.Base
-    reduced = tags.get(names.NewSubfileType, 0) & 1
-    return names.DNGVersion in tags or prefix[8:11] == b"CR\x02" or bool(reduced and names.Make in tags)
-
-
-def open_raw(stream: IO[bytes], name: str) -> ImageFile.ImageFile:
-    import rawpy
-
+def open_image(stream: IO[bytes], name: str) -> ImageFile.ImageFile:
     if stream.seek(0, os.SEEK_END) > MAX_FILE_SIZE:
         raise SyntaxError("too long for a raw file")
     stream.seek(0)
@@ -38,22 +29,22 @@ def open_raw(stream: IO[bytes], name: str) -> ImageFile.ImageFile:
 
 
 def _preview(sensor: Any) -> ImageFile.ImageFile | None:
-    import rawpy
-    from PIL.JpegImagePlugin import JpegImageFile
-
     try:
         thumbnail = sensor.extract_thumb()
-        preview = JpegImageFile(io.BytesIO(thumbnail.data))
+        preview = jpeg.open_image(io.BytesIO(thumbnail.data))
     except (rawpy.LibRawError, SyntaxError, OSError):  # There is none, or it is a bitmap, or it is damaged.
         return None
     if max(preview.size) < MIN_PREVIEW_SIDE:
         return None
-    preview.getexif().setdefault(ExifTags.Base.Orientation, _orientation(sensor))
+    if exif_orientation(preview.info) is None:
+        preview.info["exif"] = _orientation_as_exif(sensor)
     return preview
 
 
-def _orientation(sensor: Any) -> int:
-    return _ORIENTATION_OF_FLIP[sensor.sizes.flip & 7]
+def _orientation_as_exif(sensor: Any) -> bytes:
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = _ORIENTATION_OF_FLIP[sensor.sizes.flip & 7]
+    return exif.tobytes()
 
 
 class _Developed(ImageFile.ImageFile):
@@ -69,7 +60,7 @@ class _Developed(ImageFile.ImageFile):
     def _open(self) -> None:
         self._mode = "RGB"
         self._size = self._sensor.sizes.width, self._sensor.sizes.height
-        self.getexif()[ExifTags.Base.Orientation] = _orientation(self._sensor)
+        self.info["exif"] = _orientation_as_exif(self._sensor)
 
     def draft(self, mode: str | None, size: tuple[int, int] | None) -> tuple[str, tuple[int, int, float, float]] | None:
         """Take each 2 x 2 cell of the sensor as one pixel, which spares demosaicing."""

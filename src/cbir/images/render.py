@@ -1,4 +1,4 @@
-"""The steps from a source of pixels to a small, upright sRGB image: draft, decode, shrink, correct, turn."""
+"""The steps from a source of pixels to a small, upright sRGB picture: draft, decode, shrink, correct, turn."""
 
 import math
 from collections.abc import Callable
@@ -13,13 +13,14 @@ from cbir.images.arrays import checked_pixels
 from cbir.images.colour import to_srgb
 from cbir.images.failures import Unreadable
 from cbir.images.formats import FORMAT_NAMED, TIFF, memory_to_decode, open_image
-from cbir.images.limits import check_size, reserved
+from cbir.images.limits import check_memory, check_size, reserved
 from cbir.images.orientation import orientation_of
+from cbir.images.picture import Picture
 from cbir.images.shrink import Size, shrink_array, shrink_image
 from cbir.records import Box
 
 READ_SIZE = 1 << 22  # Pillow's 64 kB would have a decoder stop and take the GIL dozens of times a photo.
-MEMORY_TO_RENDER = 16  # Bytes for each pixel of the result, on its way through the later steps.
+MEMORY_TO_RENDER = 20  # Bytes for each pixel of the result, on its way through the later steps.
 
 
 class Request(NamedTuple):
@@ -41,14 +42,7 @@ class Request(NamedTuple):
         return self.region
 
 
-class Rendering(NamedTuple):
-    """`image` may be the caller's own. `size` is that of the part asked for, upright, before shrinking."""
-
-    image: Image.Image
-    size: Size
-
-
-def render_file(file: files.Encoded, request: Request) -> Rendering:
+def render_file(file: files.Encoded, request: Request) -> Picture:
     image = open_image(file)
     full_size = image.size
     part = _size_of(request.region) if request.region else full_size
@@ -56,18 +50,22 @@ def render_file(file: files.Encoded, request: Request) -> Rendering:
         part = full_size  # An empty region is refused once the upright size is known.
     small = request.fit(*part)
     drafted = _draft(image, min(part[0] / small[0], part[1] / small[1]))
-    with reserved(memory_to_decode(image, full_size) + MEMORY_TO_RENDER * small[0] * small[1]):
-        _load(image)
-        return _render(image, full_size if drafted else image.size, drafted or image.size, request)
+    memory = memory_to_decode(image, full_size)
+    check_memory(memory, *full_size)
+    with reserved(memory + MEMORY_TO_RENDER * small[0] * small[1]):
+        try:
+            _load(image)
+            return _render(image, full_size if drafted else image.size, drafted or image.size, request)
+        finally:
+            del image  # Free the memory before it is lent again.
 
 
-def render_image(image: Image.Image, request: Request) -> Rendering:
+def render_image(image: Image.Image, request: Request) -> Picture:
     """A caller's image. One that is fresh from `Image.open` is read again from its file, and so stays unloaded."""
     with files.lock_of(image):
         file = _unread_file(image)
         if not file:
             image.load()
-            orientation_of(image)  # Pillow parses EXIF when first asked, and not safely on several threads at once.
     if file:
         with file:
             return render_file(file, request)
@@ -76,11 +74,11 @@ def render_image(image: Image.Image, request: Request) -> Rendering:
     return _render(image, image.size, image.size, request)
 
 
-def render_array(array: NDArray[Any], request: Request) -> Rendering:
+def render_array(array: NDArray[Any], request: Request) -> Picture:
     pixels = checked_pixels(array)
     box = left, top, right, bottom = request.box_in((pixels.shape[1], pixels.shape[0]))
     size = _size_of(box)
-    return Rendering(to_srgb(shrink_array(pixels[top:bottom, left:right], request.fit(*size)), {}), size)
+    return Picture(to_srgb(shrink_array(pixels[top:bottom, left:right], request.fit(*size)), {}), size)
 
 
 def _unread_file(image: Image.Image) -> files.Encoded | None:
@@ -112,16 +110,16 @@ def _load(image: ImageFile.ImageFile) -> None:
     image.load()
 
 
-def _render(loaded: Image.Image, full_size: Size, extent: tuple[float, float], request: Request) -> Rendering:
+def _render(loaded: Image.Image, full_size: Size, extent: tuple[float, float], request: Request) -> Picture:
     """The original's `full_size` spans `extent` pixels of the loaded image."""
-    orientation = orientation_of(loaded)
+    orientation = orientation_of(loaded.info)
     upright_size = orientation.turn_size(full_size)
     box = left, top, right, bottom = orientation.stored_box(request.box_in(upright_size), upright_size)
     (width, height), (across, down) = full_size, extent
     area = left * across / width, top * down / height, right * across / width, bottom * down / height
     size = _size_of(box)
-    small = to_srgb(shrink_image(loaded, area, request.fit(*size)), loaded.info)
-    return Rendering(orientation.upright(small), orientation.turn_size(size))
+    small = to_srgb(shrink_image(loaded, area, request.fit(*size)), loaded.info, inks=loaded.mode == "CMYK")
+    return Picture(orientation.upright(small), orientation.turn_size(size))
 
 
 def _size_of(box: Box) -> Size:

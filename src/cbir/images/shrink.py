@@ -2,16 +2,18 @@
 
 Square blocks, a power of two wide, are averaged first; a Catmull-Rom filter then covers the ratio that is left, which
 is under two. Averaging blocks is also what a JPEG decoder does when it drafts, so it may take the first steps.
+
+Results have one channel (grey), three (RGB) or four: CMYK, or else RGBA with colours multiplied by their opacity.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Iterator
 
 import numpy as np
 from PIL import Image
 
 from cbir.images.depth import Levels, levels_of, to_bytes
-from cbir.images.pixels import image_of, pixels_of, strips
+from cbir.images.pixels import pixels_of, strips
 from cbir.records import Box, Bytes
 from cbir_core import resample
 
@@ -20,94 +22,69 @@ Area = tuple[float, float, float, float]  # A box whose edges may cut through pi
 
 MAX_BLOCK = 64
 
-_MODE_OF_CHANNELS = {1: "L", 3: "RGB", 4: "RGBA"}
 
-
-def shrink_image(image: Image.Image, area: Area, size: Size) -> Image.Image:
-    """The result is in mode L, RGB, RGBA or CMYK. It is `image` itself if there is nothing to do."""
-    box = left, top, right, bottom = math.floor(area[0]), math.floor(area[1]), math.ceil(area[2]), math.ceil(area[3])
-    mode = _plain_mode(image)
-    if area == box and size == (right - left, bottom - top):
-        return image if size == image.size and mode == image.mode else _averaged(image, box, 1, mode)
-    block = _block_side(area, size)
+def shrink_image(image: Image.Image, area: Area, size: Size) -> Bytes:
+    box = left, top, _, _ = math.floor(area[0]), math.floor(area[1]), math.ceil(area[2]), math.ceil(area[3])
+    block = _block_side(area[2] - area[0], area[3] - area[1], size)
     area = (area[0] - left) / block, (area[1] - top) / block, (area[2] - left) / block, (area[3] - top) / block
-    if mode != "RGBA":
-        return _filtered(pixels_of(_averaged(image, box, block, mode)), area, size, mode)
-    # Weighting colours by their opacity keeps hidden ones from bleeding in.
-    return _filtered(pixels_of(_averaged(image, box, block, "RGBa")), area, size, "RGBa").convert("RGBA")
+    return _filtered(_image_means(image, box, block), area, size)
 
 
-def shrink_array(pixels: Bytes, size: Size) -> Image.Image:
-    """As `shrink_image`, for H x W x C pixels in any memory layout, without first copying them to Pillow."""
-    height, width, channels = pixels.shape
-    mode = _MODE_OF_CHANNELS[channels]
-    if size == (width, height):
-        return image_of(pixels, mode)
-    if mode == "RGBA":
-        return shrink_image(Image.fromarray(pixels), (0, 0, width, height), size)
-    block = _block_side((0, 0, width, height), size)
-    means = np.empty((-(-height // block), -(-width // block), channels), np.uint8)
-    resample.average(pixels, block, means)
-    return _filtered(means, (0, 0, width / block, height / block), size, mode)
+def shrink_array(pixels: Bytes, size: Size) -> Bytes:
+    """The result shares no memory with `pixels`."""
+    height, width = pixels.shape[:2]
+    block = _block_side(width, height, size)
+    return _filtered(np.ascontiguousarray(_means(pixels, block)), (0, 0, width / block, height / block), size)
 
 
-def _block_side(area: Area, size: Size) -> int:
-    ratio = min((area[2] - area[0]) / size[0], (area[3] - area[1]) / size[1], MAX_BLOCK)
+def _block_side(width: float, height: float, size: Size) -> int:
+    ratio = min(width / size[0], height / size[1], MAX_BLOCK)
     return 1 << (max(int(ratio), 1).bit_length() - 1)
 
 
-def _filtered(pixels: Bytes, area: Area, size: Size, mode: str) -> Image.Image:
+def _filtered(pixels: Bytes, area: Area, size: Size) -> Bytes:
     if area == (0, 0, *size):
-        return image_of(pixels, mode)
+        return pixels
     out = np.empty((size[1], size[0], pixels.shape[2]), np.uint8)
     resample.resize(pixels, area, out)
-    return image_of(out, mode)
+    return out
 
 
-def _plain_mode(image: Image.Image) -> str:
-    if image.has_transparency_data:
-        return "RGBA"
-    if image.mode == "CMYK":
-        return "CMYK"
-    return "L" if image.mode == "1" or image.mode == "L" or _is_deep(image) else "RGB"
-
-
-def _is_deep(image: Image.Image) -> bool:
-    return image.mode[0] in "IF"
-
-
-def _averaged(image: Image.Image, box: Box, block: int, mode: str) -> Image.Image:
-    """The means of the blocks in `box`, in `mode`."""
-    left, top, right, bottom = box
-    if image.mode == mode:
-        return image if block == 1 and box == (0, 0, *image.size) else image.reduce(block, box)
-    convert = _converter(image, mode)
-    means = Image.new(mode, (-((left - right) // block), -((top - bottom) // block)), None)
-    for start, stop in strips(top, bottom, right - left, block):
-        means.paste(convert(image.crop((left, start, right, stop))).reduce(block), (0, (start - top) // block))
+def _means(pixels: Bytes, block: int) -> Bytes:
+    """Transposed and BGR views are read in the order of their memory, which is many times quicker."""
+    height, width, channels = pixels.shape
+    if abs(pixels.strides[0]) < abs(pixels.strides[1]):
+        return _means(pixels.swapaxes(0, 1), block).swapaxes(0, 1)
+    if channels == 3 and pixels.strides[2] < 0:
+        return _means(pixels[:, :, ::-1], block)[:, :, ::-1]
+    means = np.empty((-(-height // block), -(-width // block), channels), np.uint8)
+    resample.average(pixels, block, means)
     return means
 
 
-def _converter(image: Image.Image, mode: str) -> Callable[[Image.Image], Image.Image]:
-    if _is_deep(image):
-        rows = strips(0, image.height, image.width)
-        levels = levels_of(np.asarray(image.crop((0, start, image.width, stop))) for start, stop in rows)
-        return lambda strip: _converted(_shallow(strip, levels), mode)
-    return lambda strip: _converted(strip, mode)
+def _image_means(image: Image.Image, box: Box, block: int) -> Bytes:
+    whole = 0, 0, *image.size
+    if image.mode == "CMYK" or (image.mode in ("L", "RGB", "RGBa") and "transparency" not in image.info):
+        return pixels_of(image if block == 1 and box == whole else image.reduce(block, box))
+    levels = levels_of(map(np.asarray, _strips(image, whole))) if image.mode[0] in "IF" else None
+    return np.concatenate([_means(_plain(strip, levels), block) for strip in _strips(image, box, block)])
 
 
-def _shallow(deep: Image.Image, levels: Levels) -> Image.Image:
-    """Pillow's own conversion clips at 255."""
-    samples = np.asarray(deep)
-    grey = Image.fromarray(to_bytes(samples, levels))
-    if "transparency" in deep.info:
-        grey.putalpha(Image.fromarray(samples != deep.info["transparency"]))
-    return grey
+def _strips(image: Image.Image, box: Box, multiple: int = 1) -> Iterator[Image.Image]:
+    left, top, right, bottom = box
+    for start, stop in strips(top, bottom, right - left, multiple):
+        yield image if (right - left, stop - start) == image.size else image.crop((left, start, right, stop))
 
 
-def _converted(image: Image.Image, mode: str) -> Image.Image:
-    if image.mode == "La":
+def _plain(image: Image.Image, levels: Levels | None) -> Bytes:
+    """Grey, RGB or RGBA bytes. Samples of more than 8 bits need `levels`: Pillow's own conversion clips them at 255."""
+    if levels:
+        samples = np.asarray(image)[:, :, None]
+        grey = to_bytes(samples, levels)
+        if "transparency" not in image.info:
+            return grey
+        return np.dstack([grey, grey, grey, (samples != image.info["transparency"]) * np.uint8(255)])
+    if image.mode == "La":  # Pillow converts this mode to no other.
         image = image.convert("LA")
-    if mode == "RGBa" and image.mode != "RGBA":
-        image = image.convert("RGBA")
-    return image if image.mode == mode else image.convert(mode)
+    mode = "RGBA" if image.has_transparency_data else "L" if image.mode == "1" else "RGB"
+    return pixels_of(image if image.mode == mode else image.convert(mode))

@@ -11,14 +11,14 @@ from PIL import Image
 
 from cbir.errors import ImageError, RegionError
 from cbir.images import files
-from cbir.images.failures import Silence, Unreadable, cause_of
+from cbir.images.failures import Unreadable, cause_of
 from cbir.images.picture import Picture, picture_size
-from cbir.images.pixels import pixels_of
-from cbir.images.render import Rendering, Request, render_array, render_file, render_image
+from cbir.images.render import Request, render_array, render_file, render_image
 from cbir.records import Box, Bytes, Fingerprint
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes] | Image.Image | NDArray[Any]
 
+_PATH_OR_CONTENT = (str, os.PathLike, bytes, bytearray, memoryview, Image.Image)
 _WHOLE_PICTURE = Request(picture_size)
 
 
@@ -36,19 +36,18 @@ def load_image(source: Source, max_side: int | None = None) -> Bytes:
         scale = min(1, max_side / max(width, height)) if max_side else 1
         return max(1, round(width * scale)), max(1, round(height * scale))
 
-    return pixels_of(_read(source, Request(fit))[0].image).copy()
+    return np.require(_read(source, Request(fit))[0].pixels, requirements="W")
 
 
 def read_picture(source: Source, region: Box | None = None) -> Picture:
     """`region` is (left, top, right, bottom) in pixels of the upright original; the picture is then that part alone."""
     request = _WHOLE_PICTURE if region is None else Request(picture_size, _checked_region(region))
-    return _picture(_read(source, request)[0])
+    return _read(source, request)[0]
 
 
 def read_fingerprinted(source: Source) -> tuple[Picture, Fingerprint | None]:
     """Arrays and Pillow images have no fingerprint."""
-    rendering, fingerprint = _read(source, _WHOLE_PICTURE, fingerprinted=True)
-    return _picture(rendering), fingerprint
+    return _read(source, _WHOLE_PICTURE, fingerprinted=True)
 
 
 def fingerprint(path: files.FilePath) -> Fingerprint:
@@ -74,10 +73,6 @@ def source_name(source: Source) -> str:
     return os.fsdecode(name) if isinstance(name, str | bytes | os.PathLike) else f"<{type(source).__name__}>"
 
 
-def _picture(rendering: Rendering) -> Picture:
-    return Picture(pixels_of(rendering.image), rendering.size)
-
-
 def _checked_region(region: Box) -> Box:
     try:
         left, top, right, bottom = (int(round(edge)) for edge in region)  # noqa: RUF046 (NumPy's may round to a float)
@@ -86,31 +81,24 @@ def _checked_region(region: Box) -> Box:
     return left, top, right, bottom
 
 
-def _read(source: Source, request: Request, fingerprinted: bool = False) -> tuple[Rendering, Fingerprint | None]:
+def _read(source: Source, request: Request, fingerprinted: bool = False) -> tuple[Picture, Fingerprint | None]:
     if isinstance(source, np.ndarray):
         return render_array(source, request), None
-    _check_type(source)
+    if not isinstance(source, _PATH_OR_CONTENT) and not hasattr(source, "read"):
+        raise TypeError(
+            f"an image is a path, bytes, a binary file, a Pillow image or a NumPy array, not {type(source).__name__}"
+        )
+    if isinstance(source, io.TextIOBase):
+        raise TypeError("an image file must be opened in binary mode")
     try:
-        with Silence():
-            if isinstance(source, Image.Image):
-                return render_image(source, request), None
-            with _encoded(source) as file:
-                return render_file(file, request), file.fingerprint() if fingerprinted else None
+        if isinstance(source, Image.Image):
+            return render_image(source, request), None
+        with _encoded(source) as file:
+            return render_file(file, request), file.fingerprint() if fingerprinted else None
     except RegionError:
         raise
     except Exception as error:  # A damaged file can make a decoder raise nearly anything.
         raise ImageError(source_name(source), cause_of(error)) from error
-
-
-def _check_type(source: object) -> None:
-    if isinstance(source, io.TextIOBase):
-        raise TypeError("an image file must be opened in binary mode")
-    if not (
-        isinstance(source, str | os.PathLike | bytes | bytearray | memoryview | Image.Image) or hasattr(source, "read")
-    ):
-        raise TypeError(
-            f"an image is a path, bytes, a binary file, a Pillow image or a NumPy array, not {type(source).__name__}"
-        )
 
 
 def _encoded(source: files.FilePath | bytes | bytearray | memoryview | IO[bytes]) -> files.Encoded:
