@@ -15,7 +15,7 @@ from cbir_core import resample
 Correction = Callable[[Image.Image], Image.Image]  # From RGB or CMYK to sRGB.
 
 SCREEN_GAMMA = 2.2
-FAINT = 24  # A colour that is this near its backdrop in every channel is lost on it.
+NEAR_WHITE = 232  # A colour that is no darker than this in any channel is lost on white.
 MIN_VISIBLE_SHARE = 0.02
 
 _MODE_OF_SPACE = {"GRAY": "L", "RGB ": "RGB", "CMYK": "CMYK"}
@@ -81,6 +81,6 @@ def _corrected_under_opacity(pixels: Bytes, correct: Correction) -> Bytes:
 def _flattened(pixels: Bytes) -> Bytes:
     """On white, unless next to nothing would show there, as with a white logo: then on black."""
     on_white = np.empty((*pixels.shape[:2], 3), np.uint8)
-    n_on_white, n_on_black, n_clear = resample.flatten(pixels, FAINT, on_white)
+    n_on_white, n_on_black, n_clear = resample.flatten(pixels, 255 - NEAR_WHITE, on_white)
     # A black backdrop reveals no more than the smaller of the figure and the ground.
     return pixels[:, :, :3].copy() if n_on_white < MIN_VISIBLE_SHARE * min(n_on_black, n_clear) else on_white
