@@ -1,8 +1,6 @@
 """Content-based image retrieval: give it a picture and it finds the ones like it.
 
-with cbir.Index("photos.cbir") as index:
-    index.sync("Pictures")
-    hits = index.query("beach.jpg", k=10)
+Start with `Index`: add pictures with `add` or `sync`, and search them with `query`.
 """
 
 from importlib import import_module
@@ -67,3 +65,7 @@ def __getattr__(name: str) -> Any:
     if name not in _ON_DEMAND:
         raise AttributeError(f"module 'cbir' has no attribute {name!r}")
     return getattr(import_module(f"cbir.{_ON_DEMAND[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
