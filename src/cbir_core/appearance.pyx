@@ -34,6 +34,11 @@ cdef enum:
     COLUMNS = COARSE_PATTERNS + N_PATTERNS
     N_BINS = COLUMNS + N_COLUMNS
 
+# What a picture has to offer each cue, from 0 to 1.
+cdef struct Traits:
+    float colourfulness  # the share of its weight that is clearly not grey
+    float busyness  # the share that is not flat
+
 MIN_SIDE = SHORTEST_SIDE
 UNIT = ROOT_UNIT
 BINS = N_BINS
@@ -48,7 +53,7 @@ HISTOGRAMS = {
 
 
 def histograms(const uint8_t[:, :, ::1] pixels not None, int16_t[::1] out not None):
-    """Fill `out` with the `HISTOGRAMS`, each of length `UNIT`, and give how far one backdrop encloses the picture."""
+    """Fill `out` with the `HISTOGRAMS`, each of length `UNIT`, and give the picture's two `Traits`."""
     cdef Py_ssize_t height = pixels.shape[0], width = pixels.shape[1]
     if pixels.shape[2] != 3 or min(width, height) < SHORTEST_SIDE or width * height > MAX_PIXELS:
         raise ValueError(f"histograms needs at most {MAX_PIXELS} RGB pixels, at least {SHORTEST_SIDE} a side")
@@ -58,16 +63,16 @@ def histograms(const uint8_t[:, :, ::1] pixels not None, int16_t[::1] out not No
         3 * ((width + SLACK) * height + SLACK) + N_HALF_PLANES * ((width // 2) * (height // 2) + SLACK)
     )
     cdef int16_t* memory = <int16_t*> calloc(n_samples, sizeof(int16_t))
-    cdef float enclosure
+    cdef Traits traits
     if memory == NULL:
         raise MemoryError
     with nogil:
-        enclosure = _histograms(&pixels[0, 0, 0], width, height, memory, &out[0])
+        traits = _histograms(&pixels[0, 0, 0], width, height, memory, &out[0])
     free(memory)
-    return enclosure
+    return traits.colourfulness, traits.busyness
 
 
-cdef float _histograms(
+cdef Traits _histograms(
     const uint8_t* pixels, Py_ssize_t width, Py_ssize_t height, int16_t* memory, int16_t* out
 ) noexcept nogil:
     cdef Plane luma = _next_plane(&memory, width, height), spare = _next_plane(&memory, width, height)
@@ -79,25 +84,28 @@ cdef float _histograms(
     cdef Colours colours = Colours(halves[3], halves[4], halves[5], halves[6])
     cdef Plane bins = halves[7], weights = halves[8], half_spare = Plane(spare.samples, bins.width, bins.height)
     cdef uint32_t[N_BINS] counts
-    cdef float enclosure
+    cdef Traits traits
     memset(counts, 0, sizeof(counts))
 
     _split(pixels, luma, halves, spare.samples)
     _to_opponents(halves, colours)
     _bin_colours(colours, FINE_CHROMAS, 6, FINE_LIGHTNESSES, bins)
-    enclosure = _weigh(bins, weights, half_spare)
+    _weigh(bins, weights, half_spare)
     _count_colours(bins, colours.luma, weights, half_spare, counts + <int> COLOURS)
     _bin_colours(colours, COARSE_CHROMAS, 3, COARSE_LIGHTNESSES, bins)
     _count_bands(bins, weights, counts + <int> BANDS)
     _count_contrasts(colours, weights, half_spare, counts + <int> CONTRASTS)
-    _count_patterns(luma, 1, weights, spare, counts + <int> FINE_PATTERNS)
-    _count_patterns(colours.luma, 0, weights, spare, counts + <int> COARSE_PATTERNS)
+    _count_patterns(colours.luma, 1, FINE_THRESHOLD, weights, spare, counts + <int> FINE_PATTERNS)
+    _blur(colours.luma, 1, colours.luma, half_spare)
+    _count_patterns(colours.luma, COARSE_REACH, COARSE_THRESHOLD, weights, spare, counts + <int> COARSE_PATTERNS)
     _count_columns(luma, weights, columns, spare, counts + <int> COLUMNS)
 
     cdef int[7] starts = [COLOURS, BANDS, CONTRASTS, FINE_PATTERNS, COARSE_PATTERNS, COLUMNS, N_BINS]
     for i in range(6):
         _root_shares(counts + starts[i], starts[i + 1] - starts[i], out + starts[i])
-    return enclosure
+    traits.colourfulness = _colourfulness(counts + <int> COLOURS)
+    traits.busyness = 1 - (<float> out[<int> COLUMNS] / ROOT_UNIT) * (<float> out[<int> COLUMNS] / ROOT_UNIT)
+    return traits
 
 
 cdef void _root_shares(const uint32_t* counts, int n_bins, int16_t* out) noexcept nogil:

@@ -5,14 +5,17 @@
 # and its ground. Nothing is cut out: the backdrop counts for less, the more alike the four sides are.
 
 cdef enum:
-    WEIGHT_UNIT = 1024  # No weight reaches three units, so sums over MAX_PIXELS fit 32 bits many times over.
+    WEIGHT_UNIT = 1024  # No weight reaches two units, so sums over MAX_PIXELS fit 32 bits many times over.
+
+cdef float LEAST_WEIGHT = 0.015  # of a backdrop that is alike on all four sides, against 1 for an object
+cdef float SCENERY_WEIGHT = 0.8  # what it gains where the sides have nothing in common
+cdef float VIGNETTE = 0.65  # how much less the middle of a side counts than the centre
 
 
-cdef float _weigh(Plane bins, Plane weights, Plane spare) noexcept nogil:
-    """Fill `weights`, and give the share of their colours that all four sides have in common."""
+cdef void _weigh(Plane bins, Plane weights, Plane spare) noexcept nogil:
     cdef int16_t[N_COLOURS] novelty
-    cdef float enclosure = _find_backdrop(bins, novelty)
-    cdef float least = <float> 0.03 + (1 - enclosure) * (1 - enclosure), share, row_weight
+    cdef float openness = 1 - _find_backdrop(bins, novelty), share, row_weight
+    cdef float least = LEAST_WEIGHT + SCENERY_WEIGHT * (openness * openness) * (openness * openness)
     cdef int width = weights.width, height = weights.height, x, y
     cdef int16_t* row
     for x in range(width * height):
@@ -24,16 +27,15 @@ cdef float _weigh(Plane bins, Plane weights, Plane spare) noexcept nogil:
         for x in range(width):
             share = <float> row[x] * <float> (1.0 / WEIGHT_UNIT)
             row[x] = <int16_t> ((least + share * share) * row_weight * _centrality(x, width))
-    return enclosure
 
 
 cdef inline float _centrality(int position, int length) noexcept nogil:
     cdef float offset = <float> (2 * position + 1 - length) * (<float> 1 / <float> length)
-    return <float> 1 - <float> 0.3 * offset * offset
+    return <float> 1 - VIGNETTE * offset * offset
 
 
 cdef float _find_backdrop(Plane bins, int16_t* novelty) noexcept nogil:
-    """Set each colour's `novelty`, from 0 for the backdrop's to WEIGHT_UNIT."""
+    """Set each colour's `novelty`, from 0 for the backdrop's to WEIGHT_UNIT, and give the share that all sides have."""
     cdef int width = bins.width, height = bins.height, depth = max(2, min(width, height) // 10), colour
     cdef float[N_COLOURS] whole, top, bottom, left, right
     cdef float least, second, enclosure = 0

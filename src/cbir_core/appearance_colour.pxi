@@ -36,10 +36,10 @@ cdef void _to_opponents(const Plane* rgb, Colours out) noexcept nogil:
         out.lightness.samples[i] = (brightest + out.luma.samples[i]) // (2 * 256 * GREY // LIGHTNESS_UNIT)
     for i in range(count):
         # The two offsets keep noise in dark and in grey pixels from passing for colour.
-        shade = <float> 1 / <float> (max(reds[i], greens[i], blues[i]) + 20 * GREY)
+        shade = <float> 1 / <float> (max(reds[i], greens[i], blues[i]) + 36 * GREY)
         red_green = <float> 0.866 * <float> (reds[i] - greens[i]) * shade
         yellow_blue = <float> 0.5 * <float> (reds[i] + greens[i] - 2 * blues[i]) * shade
-        gain = <float> (1.1 * CHROMA_UNIT) / sqrtf(sqrtf(red_green * red_green + yellow_blue * yellow_blue) + <float> 0.05)
+        gain = <float> (1.13 * CHROMA_UNIT) / sqrtf(sqrtf(red_green * red_green + yellow_blue * yellow_blue) + <float> 0.06)
         out.red_green.samples[i] = <int16_t> (red_green * gain)
         out.yellow_blue.samples[i] = <int16_t> (yellow_blue * gain)
 
@@ -72,6 +72,18 @@ cdef void _count_colours(Plane bins, Plane luma, Plane weights, Plane spare, uin
         for x in range(1, width - 1):
             i = y * width + x
             counts[bins.samples[i]] += weights.samples[i] * spare.samples[i]
+
+
+cdef float _colourfulness(const uint32_t* counts) noexcept nogil:
+    """The share of the counts that lie two or more bins from grey."""
+    cdef uint32_t total = 0, colourful = 0
+    cdef int colour, first, second
+    for colour in range(N_COLOURS):
+        first = colour // FINE_LIGHTNESSES // FINE_CHROMAS - FINE_CHROMAS // 2
+        second = colour // FINE_LIGHTNESSES % FINE_CHROMAS - FINE_CHROMAS // 2
+        total += counts[colour]
+        colourful += counts[colour] * (first * first + second * second >= 4)
+    return <float> colourful / <float> total
 
 
 cdef void _count_bands(Plane bins, Plane weights, uint32_t* counts) noexcept nogil:

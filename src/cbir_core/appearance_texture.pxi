@@ -1,32 +1,37 @@
 # Texture histograms: local ternary patterns, which see direction, and columns of basic image features, which do not.
 #
-# Both are counted on the rows that the half-size weights have, so on every other row of a full-size plane.
+# Patterns are counted at half size, where compression and resampling leave little trace. Columns are counted on the
+# rows that the half-size weights have, so on every other row of the full-size luma.
 
 cdef enum:
     N_PATTERNS = 2 * 256
-    PATTERN_THRESHOLD = 5 * GREY
+    FINE_THRESHOLD = 3 * GREY
+    COARSE_THRESHOLD = 5 * GREY
+    COARSE_REACH = 3
     N_STRUCTURES = 7
     N_COLUMNS = N_STRUCTURES * N_STRUCTURES * N_STRUCTURES
     COLUMN_MARGIN = 4
     FLAT_THRESHOLD = 3 * GREY // 2
 
 
-cdef void _count_patterns(Plane luma, int shift, Plane weights, Plane spare, uint32_t* counts) noexcept nogil:
-    """Which of a pixel's eight neighbours are clearly lighter, and which darker. `luma` is 2^shift times the weights."""
-    cdef Py_ssize_t width = luma.width, x, y, block
-    cdef Py_ssize_t[8] ring = [-width, 1 - width, 1, width + 1, width, width - 1, -1, -1 - width]
+cdef void _count_patterns(
+    Plane luma, Py_ssize_t reach, int16_t threshold, Plane weights, Plane spare, uint32_t* counts
+) noexcept nogil:
+    """Which of the eight pixels `reach` away from each are lighter by more than `threshold`, and which darker."""
+    cdef Py_ssize_t width = luma.width, down = reach * width, x, y, block
+    cdef Py_ssize_t[8] ring = [-down, reach - down, reach, down + reach, down, down - reach, -reach, -reach - down]
     cdef int16_t* lighter = _row(spare, 0)
-    cdef int16_t* darker = _row(spare, 2)
+    cdef int16_t* darker = lighter + width + SLACK
     cdef const int16_t* at
     cdef const int16_t* weight
     cdef i16x16 low, high, neighbour, above, below
     cdef int i
-    for y in range(1, weights.height - 1):
-        for block in range((width + 13) // 16):
-            x = 1 + 16 * block
-            at = _row(luma, y << shift) + x
-            low = i16x16_sub(i16x16_load(at), i16x16_splat(PATTERN_THRESHOLD))
-            high = i16x16_add(i16x16_load(at), i16x16_splat(PATTERN_THRESHOLD))
+    for y in range(reach, luma.height - reach):
+        for block in range((width - 2 * reach + 15) // 16):
+            x = reach + 16 * block
+            at = _row(luma, y) + x
+            low = i16x16_sub(i16x16_load(at), i16x16_splat(threshold))
+            high = i16x16_add(i16x16_load(at), i16x16_splat(threshold))
             above = below = i16x16_splat(0)
             for i in range(8):
                 # A true comparison is -1, so this shifts one bit in.
@@ -36,9 +41,9 @@ cdef void _count_patterns(Plane luma, int shift, Plane weights, Plane spare, uin
             i16x16_store(lighter + x, above)
             i16x16_store(darker + x, below)
         weight = _row(weights, y)
-        for x in range(1, width - 1):
-            counts[lighter[x]] += weight[x >> shift]
-            counts[256 + darker[x]] += weight[x >> shift]
+        for x in range(reach, width - reach):
+            counts[lighter[x]] += weight[x]
+            counts[256 + darker[x]] += weight[x]
 
 
 cdef void _count_columns(Plane luma, Plane weights, Plane columns, Plane spare, uint32_t* counts) noexcept nogil:

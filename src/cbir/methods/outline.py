@@ -18,16 +18,18 @@ from cbir_core import outline as kernel
 VECTOR_LENGTH = 64
 
 # A shaded or patterned object also has colour and texture to go by.
-_SHADED_WEIGHT = 0.35
+_SHADED_WEIGHT = 0.42
 
 
 def outline_weight(picture: Picture) -> float:
-    """How far shape should decide: 1 for a flat silhouette, about a third for an object on a plain backdrop, 0 else."""
+    """How far shape should decide: 1 for a flat silhouette, under a half for an object on a plain backdrop, 0 else."""
     found = picture.analysed(silhouette)
     if not found.plainness:
         return 0.0
-    flatness = ramp(kernel.unevenness(found.contrast, found.threshold), 0.16, 0.08)
-    return found.plainness * (_SHADED_WEIGHT + (1 - _SHADED_WEIGHT) * flatness)
+    flatness = ramp(kernel.unevenness(found.contrast, found.threshold), 0.24, 0.1)
+    # In a word or a chart, which mark is the largest is a matter of chance.
+    dominance = int(np.count_nonzero(found.figure)) / int(np.count_nonzero(found.contrast >= found.threshold))
+    return found.plainness * ramp(dominance, 0.45, 0.85) * (_SHADED_WEIGHT + (1 - _SHADED_WEIGHT) * flatness)
 
 
 def _describe(picture: Picture) -> Bytes:

@@ -15,7 +15,7 @@ from cbir.records import Scores
 __all__ = ["COLUMNS", "Auto", "Cue"]
 
 # The distance, as 1 - cosine, at which similarity is one half.
-_HALF_DISTANCE = 0.5
+_HALF_DISTANCE = 0.48
 _NOISE = 0.02
 
 
@@ -35,7 +35,8 @@ class Auto(VectorMethod):
 
     def calibrate(self, distances: Scores) -> Scores:
         ratios = distances / _HALF_DISTANCE
-        return 1 / (1 + ratios * ratios * ratios)
+        # The cube forgives what resizing and compression do; the small linear term still tells a copy from the original.
+        return 1 / (1 + ratios * (0.02 + 0.98 * ratios * ratios))
 
     def cues(self, a: Subject, b: Subject) -> dict[str, Cue]:
         """How "colour", "texture" and "outline" each rate a pair. The weights sum to 1."""

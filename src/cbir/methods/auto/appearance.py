@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from cbir.images.picture import PICTURE_PIXELS
+from cbir.images.picture import PICTURE_PIXELS, Picture
 from cbir.records import Bytes, Scores
 from cbir_core import appearance as kernel
 from cbir_core import embedding
@@ -21,15 +21,16 @@ CUE_BINS = {"colour": slice(0, _SPLIT), "texture": slice(_SPLIT, kernel.BINS)}
 
 
 class Appearance(NamedTuple):
-    """The kernel's `HISTOGRAMS`, and how far one backdrop encloses the picture, from 0 to 1."""
+    """The kernel's `HISTOGRAMS`, and the shares of the picture that are not grey and not flat."""
 
     histograms: NDArray[np.int16]
-    enclosure: float
+    colourfulness: float
+    busyness: float
 
 
-def appearance(pixels: Bytes) -> Appearance:
+def appearance(picture: Picture) -> Appearance:
     histograms = np.empty(kernel.BINS, np.int16)
-    return Appearance(histograms, kernel.histograms(_at_full_size(pixels), histograms))
+    return Appearance(histograms, *kernel.histograms(_at_full_size(picture.pixels), histograms))
 
 
 def project(histograms: NDArray[np.int16], cue: str, length: float, out: Scores) -> None:
