@@ -1,20 +1,25 @@
+from pathlib import Path
 from typing import Any
 
 import click
 
 import cbir
 from cbir.cli.options import db_option, listing_options, open_index, path_ending, threads_option, where_option
-from cbir.cli.output import changes, counted, file_size, name_of, note, print_json, print_paths, printable
+from cbir.cli.output import note, print_json, print_paths, printable
 from cbir.cli.progress import progress_bar
+from cbir.cli.sheets import html_option, write_sheet
+from cbir.phrases import changes, counted, file_size, name_of
+from cbir.sheet import duplicates_sheet
 
 
 @click.command("duplicates")
 @click.option("--edits", is_flag=True, help="Count cropped and edited copies too.")
 @where_option
 @listing_options
+@html_option
 @threads_option
 @db_option
-def command(as_json: bool, paths: bool, null: bool, **settings: Any) -> None:
+def command(as_json: bool, paths: bool, null: bool, html: Path | None, **settings: Any) -> None:
     """Group the copies of each picture. Nothing is deleted.
 
     Finds resized, recompressed, converted, mirrored and turned copies. The one to keep (the most pixels, then the
@@ -22,8 +27,11 @@ def command(as_json: bool, paths: bool, null: bool, **settings: Any) -> None:
     the one to keep too.
     """
     ending = path_ending(as_json, paths, null)
-    with open_index() as index, progress_bar("Comparing", "step") as progress:
-        groups = index.duplicates(progress=progress, **settings)
+    with open_index() as index:
+        with progress_bar("Comparing", "step") as progress:
+            groups = index.duplicates(progress=progress, **settings)
+        if html:
+            write_sheet(html, duplicates_sheet(groups, lambda hit: index.preview(hit.id)))
 
     if as_json:
         print_json(groups)

@@ -1,5 +1,6 @@
 import os
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
@@ -15,7 +16,9 @@ from cbir.cli.options import (
     region_option,
     where_option,
 )
-from cbir.cli.output import changes, name_of, note, print_json, print_paths, printable
+from cbir.cli.output import note, print_json, print_paths, printable
+from cbir.cli.sheets import html_option, write_sheet
+from cbir.phrases import changes, name_of, short_name
 
 
 @click.command("query")
@@ -30,6 +33,7 @@ from cbir.cli.output import changes, name_of, note, print_json, print_paths, pri
 @click.option("--unlike", metavar="ID", multiple=True, help="Lean away from this entry.")
 @click.option("--exact", is_flag=True, help="Compare with every entry, even in a large index.")
 @listing_options
+@html_option
 @db_option
 def command(
     image: str | None,
@@ -39,6 +43,7 @@ def command(
     as_json: bool,
     paths: bool,
     null: bool,
+    html: Path | None,
     **settings: Any,
 ) -> None:
     """Find the pictures most like IMAGE.
@@ -51,13 +56,19 @@ def command(
     with open_index() as index:
         if image is not None and not os.path.lexists(image) and image in index:
             image, id = None, image
+        source = sys.stdin.buffer.read() if image == "-" else image
+        id = None if id is None else ids_named(index, id)[0]
         hits = index.query(
-            sys.stdin.buffer if image == "-" else image,
-            id=None if id is None else ids_named(index, id)[0],
+            source,
+            id=id,
             like=[id for name in like for id in ids_named(index, name)],
             unlike=[id for name in unlike for id in ids_named(index, name)],
             **settings,
         )
+        if html and id is not None:
+            write_sheet(html, hits.html(f"Like {short_name(index[id])}", index.preview(id)))
+        elif html:
+            write_sheet(html, hits.html(f"Like {Path(source).name}" if isinstance(source, str) else "Hits", source))
 
     if as_json:
         print_json(hits)
