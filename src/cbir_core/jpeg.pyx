@@ -80,7 +80,8 @@ def encode_scan(const uint8_t[:, :, ::1] pixels not None, const uint8_t[:, ::1] 
             sound &= 1 <= codes[table, k, 1] <= MAX_CODE_LENGTH
     if not sound:
         raise ValueError(f"steps must be at least 1, and codes from 1 to {MAX_CODE_LENGTH} bits long")
-    cdef uint8_t* scan = <uint8_t*>malloc(units(pixels.shape[0]) * units(pixels.shape[1]) * BLOCKS * MAX_BLOCK_BYTES + 8)
+    cdef Py_ssize_t n_blocks = units(pixels.shape[0]) * units(pixels.shape[1]) * BLOCKS
+    cdef uint8_t* scan = <uint8_t*>malloc(n_blocks * MAX_BLOCK_BYTES + sizeof(uint64_t))
     if scan == NULL:
         raise MemoryError()
     try:

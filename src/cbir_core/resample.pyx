@@ -1,21 +1,22 @@
 """Shrinking 8-bit pixels of one to four channels by block averages and a Catmull-Rom filter, and flattening them.
 
-Both ways to shrink work down the columns first, where a whole row is one vectorised loop. Across a row, one vector holds
-a pixel in its first lanes; the other lanes spill into the next pixel's place, and are overwritten when its turn comes.
+Both ways to shrink work down the columns first, where a whole row is one vectorised loop. Across a row, a vector holds
+a pixel in its first lanes; the other lanes spill into the next pixel's place, and are overwritten in its turn.
 """
 
 from libc.math cimport ceil, fabs
-from libc.stdint cimport int32_t, uint8_t, uint16_t
+from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
 from libc.stdlib cimport calloc, free
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from cbir_core.simd cimport (
-    f32x8, f32x8_add, f32x8_load, f32x8_mul, f32x8_splat, f32x8_store,
-    i32x8, i32x8_add, i32x8_load, i32x8_mul, i32x8_splat, i32x8_store,
+    f32x8, f32x8_add, f32x8_from_i32, f32x8_load, f32x8_mul, f32x8_splat, f32x8_store,
+    i32x8, i32x8_add, i32x8_load, i32x8_load_u8, i32x8_mul, i32x8_splat, i32x8_store,
 )
 
 cdef enum:
     SPILL = 8  # Room for a vector that starts at a row's last pixel.
+    ABREAST = 4  # Sums that are worked out side by side, so that no addition waits for the one before.
     MEAN_BITS = 24  # Means are fixed-point, 8 + 24 bits, and round as Pillow's `reduce` does.
     MAX_FACTOR = 256  # Beyond this, the reciprocal of a block's area loses too many of those bits.
 
@@ -56,15 +57,15 @@ def resize(const uint8_t[:, :, ::1] pixels not None, box, uint8_t[:, :, ::1] out
     if out.shape[0] == 0 or out.shape[1] == 0:
         raise ValueError("out is empty")
     cdef Filter across = Filter(0, NULL, NULL), down = across
-    cdef float* line = NULL
+    cdef float* lines = NULL
     try:
         design_filter(&across, width, left, right, out.shape[1])
         design_filter(&down, height, top, bottom, out.shape[0])
-        line = <float*>allocate((width + out.shape[1]) * channels + 2 * SPILL, sizeof(float))
+        lines = <float*>allocate((width + out.shape[1]) * channels + 2 * SPILL, ABREAST * sizeof(float))
         with nogil:
-            filter_rows(pixels, across, down, line, line + width * channels + SPILL, out)
+            filter_rows(pixels, across, down, lines, lines + ABREAST * (width * channels + SPILL), out)
     finally:
-        free(line)
+        free(lines)
         free(across.first)
         free(down.first)
 
@@ -132,17 +133,27 @@ cdef void average_blocks(const uint8_t[:, :, :] pixels, Py_ssize_t factor, int32
 cdef inline void add_row(const uint8_t* row, Py_ssize_t width, Py_ssize_t channels, Py_ssize_t pixel_step,
                          Py_ssize_t channel_step, int32_t* sums) noexcept nogil:
     cdef Py_ssize_t x, c
-    if channels == 4 and pixel_step == 4 and channel_step == 1:
-        add_weighted_row(row, width, 4, 1, sums)  # With constant steps, this vectorises.
-    elif channels == 4:
+    cdef bint packed = pixel_step == channels and (channel_step == 1 or channels == 1)
+    if channels == 4 and not packed:
         add_weighted_row(row, width, pixel_step, channel_step, sums)
-    elif pixel_step == channels and (channel_step == 1 or channels == 1):
+    elif channels == 4 and not is_opaque(row, width):
+        add_weighted_row(row, width, 4, 1, sums)  # With constant steps, this vectorises.
+    elif packed:
         for x in range(width * channels):
             sums[x] += row[x]
     else:
         for c in range(channels):
             for x in range(width):
                 sums[x * channels + c] += row[x * pixel_step + c * channel_step]
+
+
+cdef inline bint is_opaque(const uint8_t* row, Py_ssize_t width) noexcept nogil:
+    cdef uint32_t common = 0xFFFFFFFFU, pixel
+    cdef Py_ssize_t x
+    for x in range(width):
+        memcpy(&pixel, row + 4 * x, 4)
+        common &= pixel
+    return (<uint8_t*>&common)[3] == 255
 
 
 cdef inline void add_weighted_row(const uint8_t* row, Py_ssize_t width, Py_ssize_t pixel_step, Py_ssize_t channel_step,
@@ -197,28 +208,60 @@ cdef inline double catmull_rom(double x) noexcept nogil:
     return ((2.5 - 0.5 * x) * x - 4) * x + 2 if x < 2 else 0
 
 
-cdef void filter_rows(const uint8_t[:, :, ::1] pixels, Filter across, Filter down, float* line, float* filtered,
+cdef void filter_rows(const uint8_t[:, :, ::1] pixels, Filter across, Filter down, float* lines, float* filtered,
                       uint8_t[:, :, ::1] out) noexcept nogil:
     cdef Py_ssize_t channels = pixels.shape[2], length = pixels.shape[1] * channels
-    cdef Py_ssize_t out_width = out.shape[1], x, y, t, i
-    cdef const uint8_t* row
-    cdef const float* inputs
-    cdef const float* weights
+    cdef Py_ssize_t out_length = out.shape[1] * channels, band, n_rows, y, row, i
+    cdef const float* source
     cdef uint8_t* target
-    cdef float weight
-    cdef f32x8 total
-    for y in range(out.shape[0]):
-        memset(line, 0, length * sizeof(float))
-        for t in range(down.taps):
-            row, weight = &pixels[down.first[y] + t, 0, 0], down.weights[y * down.taps + t]
-            for i in range(length):
-                line[i] += weight * row[i]
-        for x in range(out_width):
-            inputs, weights = line + across.first[x] * channels, across.weights + x * across.taps
-            total = f32x8_splat(0.5)  # Truncation then rounds.
-            for t in range(across.taps):
-                total = f32x8_add(total, f32x8_mul(f32x8_splat(weights[t]), f32x8_load(inputs + t * channels)))
-            f32x8_store(filtered + x * channels, total)
-        target = &out[y, 0, 0]
-        for i in range(out_width * channels):
-            target[i] = <uint8_t>min(max(<int32_t>filtered[i], 0), 255)
+    for band in range((out.shape[0] + ABREAST - 1) // ABREAST):
+        n_rows = min(ABREAST, out.shape[0] - band * ABREAST)
+        for row in range(n_rows):
+            y = band * ABREAST + row
+            filter_down(&pixels[down.first[y], 0, 0], length, down.weights + y * down.taps, down.taps,
+                        lines + row * (length + SPILL))
+        filter_across(lines, length + SPILL, across, out.shape[1], channels, filtered, out_length + SPILL)
+        for row in range(n_rows):
+            source, target = filtered + row * (out_length + SPILL), &out[band * ABREAST + row, 0, 0]
+            for i in range(out_length):
+                target[i] = <uint8_t>min(max(<int32_t>source[i], 0), 255)
+
+
+cdef inline void filter_down(const uint8_t* rows, Py_ssize_t length, const float* weights, Py_ssize_t taps,
+                             float* line) noexcept nogil:
+    cdef f32x8[ABREAST] totals
+    cdef f32x8 values
+    cdef Py_ssize_t run = 8 * ABREAST, part, start, t, i
+    if length < run:
+        for i in range(length):
+            line[i] = 0
+            for t in range(taps):
+                line[i] += weights[t] * rows[t * length + i]
+        return
+    for part in range((length + run - 1) // run):
+        start = min(part * run, length - run)  # The last run overlaps the one before.
+        for i in range(ABREAST):
+            totals[i] = f32x8_splat(0)
+        for t in range(taps):
+            for i in range(ABREAST):
+                values = f32x8_from_i32(i32x8_load_u8(rows + t * length + start + 8 * i))
+                totals[i] = f32x8_add(totals[i], f32x8_mul(f32x8_splat(weights[t]), values))
+        for i in range(ABREAST):
+            f32x8_store(line + start + 8 * i, totals[i])
+
+
+cdef inline void filter_across(const float* lines, Py_ssize_t line_step, Filter across, Py_ssize_t n_outputs,
+                               Py_ssize_t channels, float* filtered, Py_ssize_t filtered_step) noexcept nogil:
+    cdef f32x8[ABREAST] totals
+    cdef f32x8 weight
+    cdef const float* inputs
+    cdef Py_ssize_t x, t, row
+    for x in range(n_outputs):
+        for row in range(ABREAST):
+            totals[row] = f32x8_splat(0.5)  # Truncation then rounds.
+        for t in range(across.taps):
+            inputs, weight = lines + (across.first[x] + t) * channels, f32x8_splat(across.weights[x * across.taps + t])
+            for row in range(ABREAST):
+                totals[row] = f32x8_add(totals[row], f32x8_mul(weight, f32x8_load(inputs + row * line_step)))
+        for row in range(ABREAST):
+            f32x8_store(filtered + row * filtered_step + x * channels, totals[row])

@@ -15,6 +15,8 @@ from cbir.images.failures import Unreadable, detail_of
 from cbir.images.files import Encoded
 from cbir.images.limits import check_size
 
+READ_SIZE = 1 << 22  # Pillow's 64 kB would have a decoder stop and take the GIL dozens of times a photo.
+
 Opener = Callable[[IO[bytes], str], ImageFile.ImageFile]
 Recogniser = Callable[[bytes], bool | str] | None
 
@@ -28,9 +30,9 @@ class Format(NamedTuple):
 
 
 JPEG = Format("JPEG", "cbir.images.jpeg", ".jpg .jpeg .jpe .jfif .jif .mpo")
-TIFF = Format("TIFF", "PIL.TiffImagePlugin", ".tif .tiff")
+TIFF = Format("TIFF", "cbir.images.tiff", ".tif .tiff")
 HEIF = Format("HEIF", "pillow_heif", ".heic .heif .heics .heifs .hif", 12, "pillow-heif")
-JXL = Format("JXL", "cbir.images.jxl", ".jxl", 24, "pillow-jxl-plugin")
+JXL = Format("JXL", "cbir.images.jxl", ".jxl", 16, "pillow-jxl-plugin")
 RAW_SUFFIXES = (
     ".3fr .arw .cr2 .cr3 .crw .dcr .dng .erf .fff .iiq .k25 .kdc .mef .mos .mrw .nef .nrw .orf .pef .raf .raw .rw2"
     " .rwl .sr2 .srf .srw .x3f"
@@ -39,7 +41,7 @@ RAW = Format("RAW", "cbir.images.raw", RAW_SUFFIXES, 16, "rawpy")
 FORMATS = (
     JPEG,
     Format("PNG", "PIL.PngImagePlugin", ".png .apng"),
-    Format("WEBP", "PIL.WebPImagePlugin", ".webp", 12),
+    Format("WEBP", "PIL.WebPImagePlugin", ".webp", 15),
     Format("GIF", "PIL.GifImagePlugin", ".gif", 1),
     Format("BMP", "PIL.BmpImagePlugin", ".bmp"),
     TIFF,
@@ -109,7 +111,7 @@ def _decoder(format: Format) -> tuple[Opener, Recogniser]:
     if format is HEIF and format.name not in Image.OPEN:
         module.register_heif_opener()
     opener, recognises = Image.OPEN[format.name]
-    return module.open_image if format in (JPEG, JXL) else opener, recognises
+    return getattr(module, "open_image", opener), recognises
 
 
 def _is_raw_thumbnail(tiff: Any, prefix: bytes) -> bool:
@@ -127,6 +129,21 @@ def _refusal(expected: Format | None, complaint: str | None, missing: list[Forma
     if not missing:
         return cause
     return f"{cause}; {install} adds {', '.join(f'{format.package} for {format.name}' for format in missing)}"
+
+
+def decode(image: ImageFile.ImageFile) -> None:
+    """Load an image from `open_image` into one block of memory.
+
+    Left to itself, Pillow takes blocks of 16 MB. Once they are freed glibc keeps them for the same thread, so each of
+    many threads would come to hold a large picture's worth. A TIFF would also apply Pillow's limit on pixels.
+    """
+    if image.format == TIFF.name:  # Its `size` is the upright one, and it is turned after decoding.
+        tags = image.tag_v2  # type: ignore[attr-defined]
+        image.im = Image.core.new_block(image.mode, (tags[ExifTags.Base.ImageWidth], tags[ExifTags.Base.ImageLength]))
+    elif image.format not in ("GIF", "ICO"):  # These make their own room.
+        image.im = Image.core.new_block(image.mode, image.size)
+    image.decodermaxblock = READ_SIZE
+    image.load()
 
 
 def memory_to_decode(image: ImageFile.ImageFile, full_size: tuple[int, int]) -> int:

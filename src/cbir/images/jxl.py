@@ -42,7 +42,8 @@ class _Deferred(ImageFile.ImageFile):
         if self.fp:
             self.fp.seek(0)
             decoded = JXLImageFile(self.fp)
-            decoded.load()
+            decoded.im = Image.core.new_block(decoded.mode, decoded.size)  # As in `formats.decode`.
+            decoded.load()  # type: ignore[no-untyped-call]
             self.im, self.info, self._mode, self._size = decoded.im, decoded.info, decoded.mode, decoded.size
             self.fp = None
             if self._turned and not decoded.jpeg:  # libjxl has turned it, and EXIF says so again.

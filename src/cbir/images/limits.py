@@ -10,7 +10,7 @@ from cbir.images.failures import Unreadable
 
 MAX_PIXELS = 500_000_000
 MAX_SIDE = 1_000_000  # Pillow spends memory on each row, however short.
-MAX_MEMORY = 4 << 30  # For one file. Some decoders hold 30 bytes a pixel.
+MAX_MEMORY = 4 << 30  # For one file. Some decoders hold over 20 bytes a pixel.
 MEMORY_BUDGET = 768 << 20
 UNCOUNTED_MEMORY = 4 << 20  # Small pictures need not queue behind a huge one.
 

@@ -53,10 +53,11 @@ def orientation_of(info: dict[Any, Any]) -> Orientation:
 
 def exif_orientation(info: dict[Any, Any]) -> int | None:
     """Pillow's `getexif` parses every tag under the GIL, and warns of damage to those that we have no use for."""
+    exif = info.get("exif")
     try:
-        if dump := info.get("Raw profile type exif"):  # ImageMagick's PNGs: three lines of heading, then hexadecimal.
+        if not exif and (dump := info.get("Raw profile type exif")):  # ImageMagick's PNGs: three lines, then hex.
             exif = bytes.fromhex(dump.split("\n", 3)[-1])
-        elif not (exif := info.get("exif")):
+        if not exif:
             return None
         exif = exif.removeprefix(b"Exif\0\0")
         order = "<" if exif.startswith(b"II") else ">"

@@ -2,7 +2,8 @@
 
 import io
 import os
-from typing import IO, Any
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, BinaryIO
 
 import rawpy
 from PIL import ExifTags, Image, ImageFile
@@ -16,7 +17,7 @@ MAX_FILE_SIZE = 512 << 20  # rawpy reads all of a file before it says whether it
 _ORIENTATION_OF_FLIP = (1, 2, 4, 3, 5, 8, 6, 7)  # LibRaw's bits mirror, flip and transpose; EXIF has its own numbers.
 
 
-def open_image(stream: IO[bytes], name: str) -> ImageFile.ImageFile:
+def open_image(stream: BinaryIO, name: str) -> ImageFile.ImageFile:
     if stream.seek(0, os.SEEK_END) > MAX_FILE_SIZE:
         raise SyntaxError("too long for a raw file")
     stream.seek(0)
@@ -52,7 +53,7 @@ class _Developed(ImageFile.ImageFile):
 
     format = "RAW"
 
-    def __init__(self, stream: IO[bytes], sensor: Any) -> None:
+    def __init__(self, stream: BinaryIO, sensor: Any) -> None:
         self._sensor = sensor
         self._halved = False
         super().__init__(stream)
@@ -72,8 +73,11 @@ class _Developed(ImageFile.ImageFile):
 
     def load(self) -> Any:
         if self._sensor:
-            with self._sensor as sensor:
-                pixels = sensor.postprocess(use_camera_wb=True, half_size=self._halved, user_flip=0)
+            # LibRaw's OpenMP workers last as long as the thread that calls it, and a fork would leave that one stuck.
+            with self._sensor as sensor, ThreadPoolExecutor(1) as pool:
+                pixels = pool.submit(
+                    sensor.postprocess, use_camera_wb=True, half_size=self._halved, user_flip=0
+                ).result()
             developed = Image.fromarray(pixels.squeeze()).convert("RGB")
             # A sensor with oblong or diagonal cells develops to another size than its header gives.
             self.im, self._sensor = developed.resize(self.size).im, None

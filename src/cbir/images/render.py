@@ -5,21 +5,20 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageFile
+from PIL import Image, ImageFile
 
 from cbir.errors import RegionError
 from cbir.images import files
 from cbir.images.arrays import checked_pixels
 from cbir.images.colour import to_srgb
 from cbir.images.failures import Unreadable
-from cbir.images.formats import FORMAT_NAMED, TIFF, memory_to_decode, open_image
+from cbir.images.formats import FORMAT_NAMED, decode, memory_to_decode, open_image
 from cbir.images.limits import check_memory, check_size, reserved
 from cbir.images.orientation import orientation_of
 from cbir.images.picture import Picture
 from cbir.images.shrink import Size, shrink_array, shrink_image
 from cbir.records import Box
 
-READ_SIZE = 1 << 22  # Pillow's 64 kB would have a decoder stop and take the GIL dozens of times a photo.
 MEMORY_TO_RENDER = 20  # Bytes for each pixel of the result, on its way through the later steps.
 
 
@@ -54,7 +53,7 @@ def render_file(file: files.Encoded, request: Request) -> Picture:
     check_memory(memory, *full_size)
     with reserved(memory + MEMORY_TO_RENDER * small[0] * small[1]):
         try:
-            _load(image)
+            decode(image)
             return _render(image, full_size if drafted else image.size, drafted or image.size, request)
         finally:
             del image  # Free the memory before it is lent again.
@@ -100,14 +99,6 @@ def _draft(image: ImageFile.ImageFile, ratio: float) -> tuple[float, float] | No
         return None
     drafted = image.draft(None, (math.ceil(image.width / ratio - 1e-6), math.ceil(image.height / ratio - 1e-6)))
     return drafted[1][2:] if drafted else None
-
-
-def _load(image: ImageFile.ImageFile) -> None:
-    if image.format == TIFF.name:  # Left to make room for itself, a TIFF applies Pillow's limit on pixels.
-        tags = image.tag_v2  # type: ignore[attr-defined]
-        image.im = Image.new(image.mode, (tags[ExifTags.Base.ImageWidth], tags[ExifTags.Base.ImageLength]), None).im
-    image.decodermaxblock = READ_SIZE
-    image.load()
 
 
 def _render(loaded: Image.Image, full_size: Size, extent: tuple[float, float], request: Request) -> Picture:
