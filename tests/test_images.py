@@ -279,6 +279,8 @@ def test_a_grey_profile(index):
     content = encoded(GREY.point(lambda value: round(255 * (value / 255) ** 2.2)), "PNG", icc_profile=linear)
     assert error(content, GREY) < 2
     assert_finds(index, content, "grey")
+    red = cbir.load_image(encoded(Image.new("RGB", (1, 1), "red"), "PNG", icc_profile=linear))
+    assert red.ravel().tolist() == [255, 0, 0]
 
 
 def test_a_cmyk_profile():

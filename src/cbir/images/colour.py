@@ -2,7 +2,7 @@
 
 import functools
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -57,7 +57,9 @@ def _profile_correction(profile: bytes, inks: bool) -> Correction | None:
         return None
     if (mode == "CMYK") != inks or (mode == "RGB" and _changes_nothing(transform.apply)):
         return None
-    return lambda image: transform.apply(image.convert(mode))
+    if mode == "L":  # A curve for each channel, because colour pictures sometimes carry a grey profile by mistake.
+        return _curve(transform.apply(Image.frombytes("L", (256, 1), bytes(range(256)))).getchannel("G").tobytes())
+    return transform.apply
 
 
 def _changes_nothing(correct: Correction) -> bool:
@@ -67,7 +69,11 @@ def _changes_nothing(correct: Correction) -> bool:
 
 @functools.lru_cache(maxsize=16)
 def _gamma_correction(gamma: float) -> Correction:
-    table = [round(255 * (value / 255) ** (1 / (gamma * SCREEN_GAMMA))) for value in range(256)] * 3
+    return _curve(round(255 * (value / 255) ** (1 / (gamma * SCREEN_GAMMA))) for value in range(256))
+
+
+def _curve(levels: Iterable[int]) -> Correction:
+    table = list(levels) * 3
     return lambda image: image.point(table)
 
 

@@ -11,6 +11,8 @@ from typing import IO, Any
 from PIL import Image, ImageFile
 from pillow_jxl.JpegXLImagePlugin import JXLImageFile
 
+from cbir.images.pixels import make_room
+
 _SIGNATURE = b"\xff\x0a"
 _ASPECT_RATIOS = ((1, 1), (12, 10), (4, 3), (3, 2), (16, 9), (5, 4), (2, 1))
 
@@ -42,7 +44,7 @@ class _Deferred(ImageFile.ImageFile):
         if self.fp:
             self.fp.seek(0)
             decoded = JXLImageFile(self.fp)
-            decoded.im = Image.core.new_block(decoded.mode, decoded.size)  # As in `formats.decode`.
+            make_room(decoded, decoded.size)
             decoded.load()  # type: ignore[no-untyped-call]
             self.im, self.info, self._mode, self._size = decoded.im, decoded.info, decoded.mode, decoded.size
             self.fp = None
