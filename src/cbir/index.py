@@ -10,15 +10,17 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from cbir.collection import StoredSubject
-from cbir.errors import ImageError
+from cbir.encoders import EncoderChoice, EncoderUnavailableError, Encoding
+from cbir.errors import Error, ImageError
 from cbir.hits import Hits
-from cbir.images import Source, read_picture
+from cbir.images import Source, fingerprint
 from cbir.indexing import add, upgrade
-from cbir.indexing.describe import Decoded, Describer, Job
-from cbir.methods import COLUMNS, resolve
+from cbir.indexing.attachment import Attachment, remembered
+from cbir.indexing.describe import Describer
+from cbir.indexing.reading import Decoded, Job, Reader
 from cbir.methods.contract import Method, PictureSubject, Subject
 from cbir.parallel import map_in_order, thread_count
-from cbir.records import Box, Entry, Info, Progress, Report
+from cbir.records import Box, EncoderInfo, Entry, Info, Progress, Report
 from cbir.search import Search, duplicate_groups
 from cbir.store import FORMAT_VERSION, Metadata, Snapshot, Store, Where, encode_metadata, parse_where
 
@@ -31,30 +33,73 @@ PathLike = str | os.PathLike[str]
 class Index:
     """A searchable collection of pictures, in one file or, with no `path`, in memory.
 
-    The file is created if it is missing, unless `readonly`. Signatures from an earlier release are worked out again on
-    opening, which `progress(done, total)` can follow. An index may be shared between threads, and its file between
+    The file is created if it is missing, unless `readonly`. An index may be shared between threads, and its file between
     processes; every change is in the file by the time that its call returns.
+
+    `encoder` adds a learned model's evidence: a Hugging Face name such as "facebook/dinov2-small", a folder, or an
+    `Encoder`. The index remembers it, so a name or folder need not be given again. `device`, such as "cuda", is where
+    such a model runs.
+
+    Signatures that the entries lack, being a new encoder's or a later release's, are worked out on opening. `threads`,
+    `progress` and `executor` apply to that work, as in `add_many`.
 
     Like a dict, it has a length, iterates over its ids, and gives an `Entry` for `index[id]`.
     """
 
     def __init__(
-        self, path: PathLike | None = None, *, readonly: bool = False, progress: Progress | None = None
+        self,
+        path: PathLike | None = None,
+        *,
+        readonly: bool = False,
+        encoder: EncoderChoice | None = None,
+        device: str | None = None,
+        threads: int | None = None,
+        progress: Progress | None = None,
+        executor: Executor | None = None,
     ) -> None:
         if path is None and readonly:
             raise ValueError("a read-only index needs a path")
         self.path = None if path is None else Path(os.path.realpath(path))
-        self._describer = Describer(COLUMNS)
+        threads = thread_count(threads)
+
+        def choose(held: EncoderInfo | None) -> Encoding | None:
+            if encoder is None:
+                return None
+            if executor is None:
+                return Encoding.chosen(encoder, device, held)
+            return Encoding.chosen(encoder, None, held).on(device)
+
+        # An encoder that cannot be loaded must not leave a new file behind.
+        encoding = None if readonly or (self.path and self.path.exists()) else choose(None)
         self._store = Store(self.path, readonly)
+        self._encoder = Attachment(self._store, device)
         self.readonly = self._store.readonly
         try:
-            if self.readonly:
-                upgrade.outdated(self._store, self._describer.columns)
-            else:
-                upgrade.upgrade(self._store, self._describer, thread_count(), progress)
+            if encoding := encoding or choose(self._encoder.info()):
+                self._encoder.attach(encoding)
+            self._catch_up(threads, progress, executor, must_encode=encoder is not None)
         except BaseException:
             self.close()
             raise
+
+    def _catch_up(self, threads: int, progress: Progress | None, executor: Executor | None, must_encode: bool) -> None:
+        if self.readonly:
+            upgrade.outdated(self._store, self._describer.columns)
+            return
+        try:
+            upgrade.upgrade(self._store, self._describer, threads, progress, executor)
+        except EncoderUnavailableError:
+            if must_encode:
+                raise
+            upgrade.upgrade(self._store, Describer.of(None), threads, progress, executor)
+
+    @property
+    def _describer(self) -> Describer:
+        return Describer.of(self._encoder.encoding())
+
+    def check_encoder(self) -> None:
+        """Load the index's encoder now, if it has one. Raises `EncoderError` if "auto" would have to do without it."""
+        self._encoder.check()
 
     def close(self) -> None:
         """Wait for calls in other threads to finish, and release the file."""
@@ -174,7 +219,7 @@ class Index:
     ) -> Hits:
         """The `k` entries most like a picture, or like the entry `id` (which is left out), best first.
 
-        - `method`: "auto", "regions", "shape", "copy", "sketch", or settings such as `Regions(alpha=1)`.
+        - `method`: "auto", "regions", "shape", "copy", "sketch", "semantic", or settings such as `Regions(alpha=1)`.
         - `region`: (left, top, right, bottom), in pixels of the upright original, to query with that part alone.
         - `where`: rank only the entries whose metadata matches, as in `{"shop": "eu", "size": ["S", "M"],
           "price": {">=": 10, "<": 50}, "@folder": "Pictures/2024"}`.
@@ -182,10 +227,12 @@ class Index:
         - `like`, `unlike`: ids of entries that the ranking should lean towards, and away from.
         - `exact`: compare with every entry even in a large index, where "auto" otherwise uses short codes.
         """
+        method, reader = self._encoder.for_search(method, reads_pictures=id is None or region is not None)
         search = Search(k, method, where, min_similarity, like, unlike, exact)
-        fresh = _fresh_subject(image, id, region)
+        fresh = self._fresh_subject(reader, image, id, region)
         with self._store.snapshot() as snapshot:
-            subject, slot = (fresh, None) if fresh else _stored_subject(snapshot, id, region)
+            slot = None if id is None else snapshot.slot_of(add.check_id(id))
+            subject = fresh or _stored_subject(snapshot, id)
             return Hits(search.run(snapshot, subject, thread_count(), leave_out=slot), self.preview)
 
     def query_many(
@@ -203,17 +250,19 @@ class Index:
     ) -> list[Hits]:
         """The hits that `query` gives for each picture, worked out on every core."""
         add.check_many(images)
+        method, reader = self._encoder.for_search(method, reads_pictures=True)
         search = Search(k, method, where, min_similarity, like, unlike, exact)
 
         def run(job: Job) -> Hits:
             if isinstance(job, ImageError):
                 raise job
-            subject = PictureSubject(job.picture if isinstance(job, Decoded) else read_picture(job))
+            subject = PictureSubject((job if isinstance(job, Decoded) else reader.read(job)).picture)
             with self._store.snapshot() as snapshot:
                 return Hits(search.run(snapshot, subject, threads=1), self.preview)
 
-        jobs = images if isinstance(images, list | tuple) else map(add.detached, images)
-        return list(map_in_order(run, jobs, thread_count(threads)))
+        jobs = images if isinstance(images, list | tuple) else (add.detached(image, reader) for image in images)
+        threads = thread_count(threads)
+        return list(map_in_order(run, reader.encoded(jobs, threads), threads))
 
     def duplicates(
         self,
@@ -244,10 +293,21 @@ class Index:
         """Why the entry `hit` matches a query, which is given as to `query`. It needs no original of the entry."""
         from cbir.explanation import explain_subjects
 
-        fresh = _fresh_subject(image, id, region)
+        method, reader = self._encoder.for_search(method, reads_pictures=id is None or region is not None)
+        fresh = self._fresh_subject(reader, image, id, region)
         with self._store.snapshot() as snapshot:
-            subject = fresh or _stored_subject(snapshot, id, region)[0]
-            return explain_subjects(subject, _stored_subject(snapshot, hit, None)[0], resolve(method))
+            return explain_subjects(fresh or _stored_subject(snapshot, id), _stored_subject(snapshot, hit), method)
+
+    def _fresh_subject(
+        self, reader: Reader, image: Source | None, id: str | None, region: Box | None
+    ) -> Subject | None:
+        """The query, unless the index holds its signatures. No snapshot is open while an encoder runs."""
+        if (image is None) == (id is None):
+            raise TypeError("give either an image or an id= to query with")
+        if image is None and region is not None:
+            with self._store.snapshot() as snapshot:
+                image = _original(snapshot, id)
+        return None if image is None else PictureSubject(reader.read(image, region).picture)
 
     # Looking up
 
@@ -284,7 +344,7 @@ class Index:
             return snapshot.previews([snapshot.slot_of(add.check_id(id))])[0]
 
     def info(self) -> Info:
-        """The index's size, synced folders and versions."""
+        """The index's size, synced folders, versions and encoder."""
         with self._store.snapshot() as snapshot:
             return Info(
                 self.path,
@@ -294,16 +354,24 @@ class Index:
                 snapshot.revision,
                 FORMAT_VERSION,
                 {name: column.version for name, column in snapshot.columns.items()},
+                remembered(snapshot),
             )
 
 
-def _fresh_subject(image: Source | None, id: str | None, region: Box | None) -> PictureSubject | None:
-    if (image is None) == (id is None):
-        raise TypeError("give either an image or an id= to query with")
-    return None if image is None else PictureSubject(read_picture(image, region))
+def _stored_subject(snapshot: Snapshot, id: str | None) -> StoredSubject:
+    return StoredSubject(snapshot, snapshot.slot_of(add.check_id(id)))
 
 
-def _stored_subject(snapshot: Snapshot, id: str | None, region: Box | None) -> tuple[Subject, int]:
-    slot = snapshot.slot_of(add.check_id(id))
-    subject = StoredSubject(snapshot, slot)
-    return subject if region is None else subject.region(region), slot
+def _original(snapshot: Snapshot, id: str | None) -> Path:
+    """The file of an entry, for a region of it."""
+    slots = [snapshot.slot_of(add.check_id(id))]
+    [entry], [digest] = snapshot.entries(slots), snapshot.digests(slots)
+    problem = f"a region of the entry {id!r} needs its original"
+    if entry.path is None:
+        raise Error(f"{problem}, but it was not added from a path; query with the image itself")
+    try:
+        if fingerprint(entry.path).digest != digest:
+            raise ImageError(str(entry.path), "the file has changed since it was indexed")
+    except ImageError as error:
+        raise ImageError(error.source, f"{error.cause}, and {problem}") from error
+    return entry.path

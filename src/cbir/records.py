@@ -105,6 +105,24 @@ class Report:
 
 
 @dataclass(frozen=True, slots=True)
+class EncoderInfo:
+    """What an index remembers of its encoder.
+
+    Its vectors have `dimensions` numbers, and it sees pictures whose shorter side is at most `side`. If it is
+    `pretrained`, the index can load it by its name; otherwise it is an object that has to be passed again.
+    """
+
+    name: str
+    revision: str
+    dimensions: int
+    side: int
+    pretrained: bool
+
+    def __str__(self) -> str:
+        return f"{self.name} (revision {self.revision})" if self.revision else self.name
+
+
+@dataclass(frozen=True, slots=True)
 class Info:
     """Facts about an index. `revision` rises with every change; `signatures` gives each one's version."""
 
@@ -115,3 +133,4 @@ class Info:
     revision: int
     format_version: int
     signatures: dict[str, int]
+    encoder: EncoderInfo | None

@@ -1,5 +1,6 @@
 import dataclasses
 import os
+from contextlib import ExitStack
 
 import click
 
@@ -15,6 +16,9 @@ from cbir.cli.progress import progress_bar
 @click.option("--hidden", is_flag=True, help="Include hidden files and folders.")
 @click.option("-n", "--dry-run", is_flag=True, help="Count what would change, and change nothing.")
 @click.option("--confirm-removal", is_flag=True, help="Remove entries even from a folder that looks unplugged.")
+@click.option("--encoder", metavar="NAME", help="Add a learned model, such as facebook/dinov2-small, or its folder.")
+@click.option("--device", help="Where the encoder runs, such as cuda. [default: cpu]")
+@click.option("--scheduler", metavar="ADDRESS", help="Read and describe the files on this Dask scheduler's workers.")
 @threads_option
 @json_option
 @db_option
@@ -24,6 +28,9 @@ def command(
     hidden: bool,
     dry_run: bool,
     confirm_removal: bool,
+    encoder: str | None,
+    device: str | None,
+    scheduler: str | None,
     threads: int | None,
     as_json: bool,
 ) -> None:
@@ -39,7 +46,18 @@ def command(
     if is_new and not any(map(os.path.isdir, folders)):
         raise click.ClickException(f"there is no folder {folders[0]}")
 
-    with cbir.Index() if dry_run and is_new else open_index(create=not dry_run) as index:
+    with ExitStack() as stack:
+        executor = None
+        if dry_run:
+            index = stack.enter_context(cbir.Index() if is_new else open_index())
+        else:
+            if scheduler is not None:
+                from cbir.indexing.cluster import dask_executor
+
+                executor = stack.enter_context(dask_executor(scheduler))
+            index = stack.enter_context(
+                open_index(create=True, encoder=encoder, device=device, threads=threads, executor=executor)
+            )
         with progress_bar("Indexing") as progress:
             report = index.sync(
                 folders,
@@ -49,6 +67,7 @@ def command(
                 confirm_removal=confirm_removal,
                 threads=threads,
                 progress=progress,
+                executor=executor,
             )
         size = len(index)
 

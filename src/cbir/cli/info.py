@@ -19,6 +19,7 @@ def command(as_json: bool) -> None:
         ("entries", f"{info.entries:,}"),
         ("size", file_size(info.file_size)),
         *(("folder", folder) for folder in info.folders),
+        *([("encoder", info.encoder)] if info.encoder else []),
         ("format", info.format_version),
         ("signatures", ", ".join(f"{name} v{version}" for name, version in info.signatures.items())),
     ]

@@ -10,9 +10,10 @@ import numpy as np
 from PIL import Image
 
 from cbir.errors import ImageError
-from cbir.images import Source, read_fingerprinted
+from cbir.images import Source
 from cbir.indexing.commits import commit_in_batches
-from cbir.indexing.describe import Describer, Job, decode
+from cbir.indexing.describe import Describer
+from cbir.indexing.reading import Job, Reader
 from cbir.records import Failure, Progress, Report
 from cbir.store import Addition, Metadata, Snapshot, Store, Writer, encode_metadata
 
@@ -28,7 +29,7 @@ def check_id(id: object) -> str:
 def add_one(store: Store, describer: Describer, image: Source, id: str | None, metadata: Metadata | None) -> str:
     id, encoded = _new_id(id), None if metadata is None else encode_metadata(metadata)
     store.check_writable()
-    description = describer.describe(*read_fingerprinted(image))
+    description = describer.describe(describer.reader.read(image))
     with store.writer() as writer:
         path = Spelling().of(os.fsdecode(image), writer) if isinstance(image, str | os.PathLike) else None
         return writer.put(Addition(description, id, path, encoded))
@@ -69,7 +70,8 @@ def add_many(
                 path = os.path.join(os.getcwd(), os.fsdecode(image))
                 yield path, image if executor is None else path
             else:
-                yield None, image if isinstance(images, Sequence) and executor is None else detached(image)
+                is_lasting = isinstance(images, Sequence) and executor is None
+                yield None, image if is_lasting else detached(image, describer.reader)
         if total is not None and position < total:
             raise ValueError(f"the lengths differ: {position} images, but {total} ids or metadata")
 
@@ -104,11 +106,11 @@ def check_many(images: object) -> None:
         raise TypeError(f"expected many images, such as a list, but got one {type(images).__name__}")
 
 
-def detached(image: Source) -> Job:
+def detached(image: Source, reader: Reader) -> Job:
     """An image that outlives the iterator's step: generators reuse their buffers and close their files."""
     if isinstance(image, bytes | str | os.PathLike):
         return image
-    return image.copy() if isinstance(image, np.ndarray) else decode(image)
+    return image.copy() if isinstance(image, np.ndarray) else reader.decode(image)
 
 
 def _new_id(id: str | None) -> str | None:

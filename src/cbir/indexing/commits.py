@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
+from cbir.errors import IndexFileError
 from cbir.store import Store, Writer
 
 Change = TypeVar("Change")
@@ -13,7 +14,7 @@ _MAX_SECONDS = 1.0
 
 
 def commit_in_batches(store: Store, changes: Iterable[Change], apply: Callable[[Writer, Change], object]) -> None:
-    """Apply every change. The write lock is held only while writing, and Ctrl-C keeps what has been worked out."""
+    """Apply every change. The write lock is held only while writing, and a failure keeps what was worked out."""
     pending: list[Change] = []
 
     def commit() -> None:
@@ -31,6 +32,8 @@ def commit_in_batches(store: Store, changes: Iterable[Change], apply: Callable[[
                 commit()
                 due = time.monotonic() + _MAX_SECONDS
         commit()
-    except KeyboardInterrupt:
+    except (IndexFileError, ValueError, TypeError):  # the commit itself failed, or the caller's arguments were wrong
+        raise
+    except BaseException:
         commit()
         raise

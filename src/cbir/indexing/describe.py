@@ -5,41 +5,23 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeVar
+from typing import TypeVar
 
-import numpy as np
-
+from cbir.encoders import Encoding
 from cbir.errors import ImageError
-from cbir.images import Picture, Source, read_fingerprinted, source_name
+from cbir.images import Picture
+from cbir.indexing.batches import Batcher
+from cbir.indexing.reading import Decoded, Job, Reader
+from cbir.methods import COLUMNS
 from cbir.methods.contract import Column
-from cbir.parallel import map_in_order, map_on
-from cbir.records import Fingerprint
+from cbir.methods.semantic import encoder_columns
+from cbir.parallel import map_in_order
 from cbir.store import Description
 
 Tag = TypeVar("Tag")
-
-_BATCH_SECONDS = 0.02
-_BATCH_MAX_PICTURES = 64
-_BATCH_MAX_BYTES = 4 << 20
-
-
-class Decoded(NamedTuple):
-    picture: Picture
-    fingerprint: Fingerprint | None
-
-
-# A source that has been tried already stands as its picture, or as the reason that it has none.
-Job = Source | Decoded | ImageError
 Outcome = Description | ImageError
 
-
-def decode(source: Source) -> Decoded | ImageError:
-    try:
-        return Decoded(*read_fingerprinted(source))
-    except ImageError as error:
-        return ImageError(error.source, error.cause)  # without the traceback, whose frames hold pixels
-    except ValueError as error:
-        return ImageError(source_name(source), str(error))
+_BATCH_SECONDS = 0.02
 
 
 @dataclass(frozen=True)
@@ -47,58 +29,63 @@ class Describer:
     """Works out some columns for pictures."""
 
     columns: Sequence[Column]
+    reader: Reader
 
-    def describe(self, picture: Picture, fingerprint: Fingerprint | None) -> Description:
+    @classmethod
+    def of(cls, encoding: Encoding | None) -> "Describer":
+        """One for every column of an index that has this encoder, or none."""
+        return cls((*COLUMNS, *(encoder_columns(encoding.info.dimensions) if encoding else ())), Reader(encoding))
+
+    def only(self, names: Sequence[str]) -> "Describer":
+        columns = [column for column in self.columns if column.name in names]
+        return Describer(columns, Reader() if set(columns) <= set(COLUMNS) else self.reader)
+
+    def describe(self, decoded: Decoded) -> Description:
+        picture = decoded.picture
         records = {
             (column.name, column.version): picture.analysed(column.describe).tobytes() for column in self.columns
         }
-        return Description(picture.size, picture.preview, records, fingerprint)
+        return Description(picture.size, picture.preview, records, decoded.fingerprint)
 
     def describe_all(
         self, jobs: Iterable[tuple[Tag, Job]], threads: int, executor: Executor | None = None
     ) -> Iterator[tuple[Tag, Outcome]]:
         """Each job's outcome beside its tag, in order. Only a bounded number of jobs are read ahead."""
-        batcher: _Batcher[Tag] = _Batcher(jobs)
+        tags: deque[Tag] = deque()
+
+        def untagged() -> Iterator[Job]:
+            for tag, job in jobs:
+                tags.append(tag)
+                yield job
+
         if executor is None:
-            batches = map_in_order(self._describe_batch, batcher, threads)
+            outcomes = self.outcomes(untagged(), threads)
         else:
-            batches = map_on(executor, self._describe_batch, batcher, ahead=3 * threads)
-        for outcomes, seconds in batches:
-            yield from zip(batcher.finished(seconds), outcomes, strict=True)
+            from cbir.indexing.workers import outcomes_on
+
+            outcomes = outcomes_on(executor, self, untagged(), threads)
+        for outcome in outcomes:
+            yield tags.popleft(), outcome
+
+    def outcomes(self, jobs: Iterable[Job], threads: int) -> Iterator[Outcome]:
+        if self.reader.encoding is not None:
+            # Each vector is dear, so none waits in a queue, where an interruption would lose it.
+            yield from map(self._outcome, self.reader.encoded(jobs, threads, self._analyse))
+            return
+        batcher = Batcher(jobs, _BATCH_SECONDS)
+        for outcomes, seconds in map_in_order(self._describe_batch, batcher, threads):
+            batcher.took(seconds, len(outcomes))
+            yield from outcomes
 
     def _describe_batch(self, jobs: list[Job]) -> tuple[list[Outcome], float]:
         start = time.perf_counter()
-        decoded = (job if isinstance(job, Decoded | ImageError) else decode(job) for job in jobs)
-        outcomes = [one if isinstance(one, ImageError) else self.describe(*one) for one in decoded]
-        return outcomes, time.perf_counter() - start
+        return list(map(self._outcome, jobs)), time.perf_counter() - start
 
+    def _analyse(self, picture: Picture) -> None:
+        """The built-in signatures, which a picture keeps: the encoder's thread then need not work them out."""
+        for column in set(COLUMNS).intersection(self.columns):
+            picture.analysed(column.describe)
 
-class _Batcher(Iterable[list[Job]], Generic[Tag]):
-    """Groups jobs so that a batch takes about `_BATCH_SECONDS`: icons go by the dozen, camera files one by one."""
-
-    def __init__(self, jobs: Iterable[tuple[Tag, Job]]) -> None:
-        self._jobs = jobs
-        self._size = 1
-        self._tags_in_flight: deque[list[Tag]] = deque()
-
-    def __iter__(self) -> Iterator[list[Job]]:
-        batch: list[Job] = []
-        for tag, job in self._jobs:
-            if not batch:
-                self._tags_in_flight.append([])
-                weight = 0
-            self._tags_in_flight[-1].append(tag)
-            batch.append(job)
-            weight += len(job) if isinstance(job, bytes) else job.nbytes if isinstance(job, np.ndarray) else 0
-            if len(batch) >= self._size or weight >= _BATCH_MAX_BYTES:
-                yield batch
-                batch = []
-        if batch:
-            yield batch
-
-    def finished(self, seconds: float) -> list[Tag]:
-        """The tags of the oldest batch in flight, which took this long."""
-        tags = self._tags_in_flight.popleft()
-        fitting = int(_BATCH_SECONDS * len(tags) / max(seconds, 1e-6))
-        self._size = max(1, min(fitting, 2 * self._size, _BATCH_MAX_PICTURES))
-        return tags
+    def _outcome(self, job: Job) -> Outcome:
+        decoded = self.reader.decode(job)
+        return decoded if isinstance(decoded, ImageError) else self.describe(decoded)

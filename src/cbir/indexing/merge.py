@@ -5,7 +5,10 @@ from itertools import chain
 
 import numpy as np
 
+from cbir.encoders import EncoderError
+from cbir.encoders.encoding import check_same
 from cbir.errors import Error
+from cbir.indexing.attachment import check_complete, remember, remembered
 from cbir.records import Fingerprint, Progress, Report, Slots
 from cbir.store import Addition, Description, Snapshot, Store, Writer, encode_metadata
 
@@ -19,6 +22,7 @@ def merge(target: Store, sources: Sequence[Store], progress: Progress | None) ->
     with target.writer() as writer:
         for source in sources:
             with source.snapshot() as snapshot:
+                _join_encoders(writer, snapshot, source.name)
                 _check_ids(writer, snapshot, source.name)
                 for folder in snapshot.folders.synced:
                     writer.adopt_folder(folder)
@@ -40,6 +44,22 @@ def _size(store: Store) -> int:
 
 def _runs(snapshot: Snapshot) -> Iterator[Slots]:
     return (np.arange(start, min(start + _RUN, snapshot.size)) for start in range(0, snapshot.size, _RUN))
+
+
+def _join_encoders(writer: Writer, source: Snapshot, name: str) -> None:
+    """An index that is still empty takes on the source's encoder."""
+    ours, theirs = remembered(writer), remembered(source)
+    if ours and theirs:
+        check_same(ours, theirs.name, theirs.revision, theirs.dimensions)
+    elif theirs and not writer.size:
+        remember(writer, theirs)
+    elif (ours or theirs) and source.size:
+        raise EncoderError(
+            f"{name} cannot be merged: {'it lacks' if ours else 'only it has'} the encoder {ours or theirs}. "
+            "Give every index the same one first, with encoder= or `cbir index --encoder`"
+        )
+    if theirs:
+        check_complete(source, theirs, name)
 
 
 def _check_ids(writer: Writer, source: Snapshot, name: str) -> None:

@@ -1,8 +1,8 @@
 """Working out the signatures that an index lacks, or holds in an older version."""
 
 from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import Executor
 from contextlib import closing
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,8 @@ import numpy as np
 from cbir.errors import ImageError, IndexFileError
 from cbir.images import Picture, decode_preview
 from cbir.indexing.commits import commit_in_batches
-from cbir.indexing.describe import Decoded, Describer, Job
+from cbir.indexing.describe import Describer
+from cbir.indexing.reading import Decoded, Job
 from cbir.methods.contract import Column
 from cbir.records import Progress
 from cbir.store import Description, Store, Writer
@@ -36,7 +37,9 @@ def outdated(store: Store, columns: Sequence[Column]) -> list[Column]:
     return [column for column, stored in pairs if not stored or not stored.matches(column) or stored.last_gap]
 
 
-def upgrade(store: Store, describer: Describer, threads: int, progress: Progress | None) -> None:
+def upgrade(
+    store: Store, describer: Describer, threads: int, progress: Progress | None, executor: Executor | None
+) -> None:
     """Fill every blank record of the describer's columns. An upgrade that is interrupted resumes where it stopped."""
     if not (columns := outdated(store, describer.columns)):
         return
@@ -45,12 +48,12 @@ def upgrade(store: Store, describer: Describer, threads: int, progress: Progress
     with store.snapshot() as snapshot:
         stored = [snapshot.columns[column.name] for column in columns]
         ids = snapshot.ids(np.unique(np.concatenate([snapshot.blank_slots(column) for column in stored])))
-    describer = replace(describer, columns=columns)
+    describer = describer.only([column.name for column in columns])
     unread: list[str] = []
 
     def described(ids: list[str], use_originals: bool) -> Generator[tuple[_Source, Description], None, None]:
         nonlocal done
-        for source, outcome in describer.describe_all(_sources(store, ids, use_originals), threads):
+        for source, outcome in describer.describe_all(_sources(store, ids, use_originals), threads, executor):
             if isinstance(outcome, ImageError) or (outcome.fingerprint and outcome.fingerprint.digest != source.digest):
                 unread.append(source.id)
                 continue

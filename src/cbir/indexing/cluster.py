@@ -1,0 +1,49 @@
+"""Connecting to a Dask cluster."""
+
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from typing import Any
+
+from cbir.errors import Error
+from cbir.images.failures import detail_of
+from cbir.indexing.workers import other_version, version
+
+CONNECT_SECONDS = 10
+FIRST_WORKER_SECONDS = 30
+
+
+@contextmanager
+def dask_executor(address: str) -> Iterator[Executor]:
+    """An executor on the workers of the scheduler at `address`, once they are known to have this version of cbir."""
+    if not address.strip():
+        raise ValueError("the scheduler's address is empty")
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise Error("a scheduler needs the cluster extra: pip install 'cbir[cluster]'") from error
+    try:
+        client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+    except Exception as error:  # What answers at a wrong address may say anything.
+        raise Error(f"the Dask scheduler at {address} cannot be reached: {detail_of(error)}") from error
+
+    # Dask sends a nested function whole, so this runs even where cbir is missing.
+    def version_there() -> str | None:
+        try:
+            return str(__import__("cbir").__version__)
+        except ImportError:
+            return None
+
+    try:
+        try:
+            client.wait_for_workers(1, timeout=FIRST_WORKER_SECONDS)
+        except TimeoutError as error:
+            raise Error(
+                f"the scheduler at {address} has no workers; start some with `dask worker {address}`"
+            ) from error
+        for worker, theirs in client.run(version_there, on_error="ignore").items():
+            if theirs != version():
+                raise other_version(f"the worker at {worker}", theirs, version())
+        yield client.get_executor(pure=False)
+    finally:
+        client.close()
