@@ -1,11 +1,11 @@
 """Diffusion over the nearest-neighbour graph of a shortlist.
 
-Relevance flows from sources along the graph's edges and leaks away at every node, like heat through a network of rods.
-Its steady state is high wherever many short paths lead to a source, so it follows a chain of views of one object and
-stops at the gap before another. A source with a negative flow draws relevance out of its surroundings.
+A few sources are held at a set relevance, which flows along the graph's links and leaks away at every node, like heat
+through a network of rods. Its steady state is high wherever many short paths lead to a source, so it follows a chain of
+views of one object and stops at the gap before another. A source that is held low cools its surroundings.
 
-Each node links to its nearest neighbours. A link is weighted by its length over the distances that are usual at its
-two ends, so crowded and sparse parts of the graph conduct alike, and is weak unless both ends chose it.
+A link is weighted by its length over the lengths that are usual at its two ends, so crowded and sparse parts of the
+graph conduct alike, and is weak unless both ends chose it.
 """
 
 from libc.math cimport sqrt
@@ -13,12 +13,18 @@ from libc.stdint cimport INT64_MAX, int32_t, int64_t
 from libc.stdlib cimport calloc, free
 
 cdef enum:
-    MAX_NEIGHBOURS = 24
+    N_NEIGHBOURS = 13
+    NODE_BITS = 24  # A square matrix of more nodes would take a petabyte.
+    N_SWEEPS = 30
 
-cdef double[16] P
-P[:9] = [10, 5, 1.5, 0.1, 0.08, 0.01, 30, 1.3, 0.5]
-def tune(i, v):
-    P[i] = v
+cdef double SHARPNESS = 6  # a link of the usual length conducts _decay(SHARPNESS)
+cdef double ONE_SIDED = 0.1  # the share of that which is left if only one end chose it
+cdef double LEAK = 0.005  # of what a node's links conduct
+cdef double LEAST_LEAK = 0.0003  # so that an outlier, which conducts next to nothing, stays cold
+cdef double HOLD = 10  # how much more a source conducts to its target than to its neighbours
+cdef double OVERSHOOT = 1.6
+
+NEIGHBOURS = N_NEIGHBOURS
 
 
 cdef struct Link:
@@ -27,91 +33,150 @@ cdef struct Link:
 
 
 cdef struct Node:
-    Py_ssize_t original  # The first node with this vector. Only originals are linked, lest copies crowd out neighbours.
-    Py_ssize_t n_neighbours
-    Py_ssize_t[MAX_NEIGHBOURS] neighbours
-    int64_t[MAX_NEIGHBOURS] distances  # Squared, and ascending.
-    double spacing
     Link* links
     Py_ssize_t n_links
-    double conductance
-    double inflow
+    double spacing  # the root of the mean length of the links that it chose
+    double conductance  # of its links
+    double hold, inflow  # from the sources that lie on it
+    double resistance
 
 
-def diffuse(const int32_t[:, ::1] gram not None, const double[::1] sources not None, double[::1] out not None):
-    """Fill `out` with each node's relevance, given all their dot products and the flows into the first few."""
-    cdef Py_ssize_t n_nodes = gram.shape[0], n_sources = sources.shape[0]
-    if gram.shape[1] != n_nodes or out.shape[0] != n_nodes or not 0 < n_sources <= n_nodes:
-        raise ValueError("diffuse needs a square matrix, an output for each row, and a source in at least one")
-    cdef Node* nodes = <Node*> calloc(n_nodes, sizeof(Node))
-    cdef Link* links = <Link*> calloc(2 * MAX_NEIGHBOURS * n_nodes, sizeof(Link))
+def link(
+    const int32_t[:, ::1] gram not None,
+    int64_t[::1] originals not None,
+    int64_t[:, ::1] neighbours not None,
+    double[:, ::1] lengths not None,
+):
+    """From every pair's dot product, fill each node's row with its nearest `neighbours` and their squared distances.
+
+    `originals` gets the first node that has each node's vector. Only those are linked, lest copies crowd out all other
+    neighbours. A place that is left over names the node itself.
+    """
+    cdef Py_ssize_t n_nodes = gram.shape[0], i
+    _check_graph(n_nodes, originals, neighbours, lengths)
+    if gram.shape[1] != n_nodes:
+        raise ValueError("link needs a square matrix")
     cdef int64_t* squares = <int64_t*> calloc(n_nodes, sizeof(int64_t))
+    if squares == NULL:
+        raise MemoryError
+    with nogil:
+        _find_originals(&gram[0, 0], n_nodes, squares, &originals[0])
+        for i in range(n_nodes):
+            _choose(i, &gram[i, 0], squares, &originals[0], n_nodes, &neighbours[i, 0], &lengths[i, 0])
+    free(squares)
+
+
+def settle(
+    const int64_t[::1] originals not None,
+    const int64_t[:, ::1] neighbours not None,
+    const double[:, ::1] lengths not None,
+    const double[::1] targets not None,
+    double[::1] out not None,
+):
+    """Fill `out` with each node's relevance, when the first few are held at their `targets`."""
+    cdef Py_ssize_t n_nodes = out.shape[0], i, j
+    _check_graph(n_nodes, originals, neighbours, lengths)
+    if not 0 < targets.shape[0] <= n_nodes:
+        raise ValueError("settle needs a target for at least one node, and for no more than all")
+    for i in range(n_nodes):
+        for j in range(N_NEIGHBOURS):
+            if not (0 <= originals[i] < n_nodes and 0 <= neighbours[i, j] < n_nodes):
+                raise ValueError(f"node {i} names one that is not among the {n_nodes}")
+    cdef Node* nodes = <Node*> calloc(n_nodes, sizeof(Node))
+    cdef Link* links = <Link*> calloc(2 * N_NEIGHBOURS * n_nodes, sizeof(Link))
     try:
-        if nodes == NULL or links == NULL or squares == NULL:
+        if nodes == NULL or links == NULL:
             raise MemoryError
         with nogil:
-            _find_neighbours(&gram[0, 0], nodes, n_nodes, squares)
-            _link(nodes, n_nodes, links)
-            _settle(nodes, n_nodes, &sources[0], n_sources, &out[0])
+            _make_room(nodes, n_nodes, &neighbours[0, 0], &lengths[0, 0], links)
+            _connect(nodes, n_nodes, &neighbours[0, 0], &lengths[0, 0])
+            for i in range(targets.shape[0]):
+                _hold(nodes + originals[i], targets[i])
+            _balance(nodes, n_nodes, &out[0])
+            for i in range(n_nodes):
+                out[i] = out[originals[i]]
     finally:
         free(nodes)
         free(links)
-        free(squares)
 
 
-cdef void _find_neighbours(const int32_t* gram, Node* nodes, Py_ssize_t n_nodes, int64_t* squares) noexcept nogil:
-    cdef Py_ssize_t i, j, place, n_neighbours = <int> P[0], n_nearest
-    cdef int64_t distance, farthest
+cdef int _check_graph(
+    Py_ssize_t n_nodes, const int64_t[::1] originals, const int64_t[:, ::1] neighbours, const double[:, ::1] lengths
+) except -1:
+    if n_nodes == 0 or not originals.shape[0] == neighbours.shape[0] == lengths.shape[0] == n_nodes:
+        raise ValueError("a graph needs at least one node, and an original, neighbours and lengths for each")
+    if not lengths.shape[1] == neighbours.shape[1] == N_NEIGHBOURS:
+        raise ValueError(f"a node needs {N_NEIGHBOURS} neighbours, and a length for each")
+    return 0
+
+
+cdef void _find_originals(const int32_t* gram, Py_ssize_t n_nodes, int64_t* squares, int64_t* originals) noexcept nogil:
     cdef const int32_t* dots
-    cdef Node* node
+    cdef Py_ssize_t i, j
     for i in range(n_nodes):
-        dots = gram + i * n_nodes
+        dots, j = gram + i * n_nodes, 0
         squares[i] = dots[i]
-        j = 0
         while j < i and not (dots[j] == squares[i] and dots[j] == squares[j]):
             j += 1
-        nodes[i].original = j
-    for i in range(n_nodes):
-        node, dots, farthest = nodes + i, gram + i * n_nodes, INT64_MAX
-        if node.original != i:
-            continue
-        for j in range(n_nodes):
-            distance = squares[i] + squares[j] - 2 * <int64_t> dots[j]
-            if distance >= farthest or j == i or nodes[j].original != j:
-                continue
-            node.n_neighbours = min(node.n_neighbours + 1, n_neighbours)
-            place = node.n_neighbours - 1
-            while place and node.distances[place - 1] > distance:
-                node.distances[place], node.neighbours[place] = node.distances[place - 1], node.neighbours[place - 1]
-                place -= 1
-            node.distances[place], node.neighbours[place] = distance, j
-            if node.n_neighbours == n_neighbours:
-                farthest = node.distances[n_neighbours - 1]
-        n_nearest = min(node.n_neighbours, <int> P[1])
-        for j in range(n_nearest):
-            node.spacing += <double> node.distances[j] / n_nearest
+        originals[i] = j
 
 
-cdef void _link(Node* nodes, Py_ssize_t n_nodes, Link* links) noexcept nogil:
-    """Give each node a link to its neighbours, and to the nodes whose neighbour it is."""
-    cdef Py_ssize_t i, j, rank
-    cdef double weight
+cdef void _choose(
+    Py_ssize_t node, const int32_t* dots, const int64_t* squares, const int64_t* originals, Py_ssize_t n_nodes,
+    int64_t* neighbours, double* lengths,
+) noexcept nogil:
+    """Keep the nearest others in order, by insertion. Each key is a distance above a node, so ties go to the first."""
+    cdef int64_t[N_NEIGHBOURS] keys
+    cdef int64_t key, kept
+    cdef Py_ssize_t other, place
+    for place in range(N_NEIGHBOURS):
+        keys[place] = INT64_MAX
+    for other in range(n_nodes if originals[node] == node else 0):
+        key = (squares[node] + squares[other] - 2 * <int64_t> dots[other]) * (1 << NODE_BITS) + other
+        if key < keys[N_NEIGHBOURS - 1] and other != node and originals[other] == other:
+            for place in range(N_NEIGHBOURS):
+                kept, key = min(key, keys[place]), max(key, keys[place])
+                keys[place] = kept
+    for place in range(N_NEIGHBOURS):
+        neighbours[place] = node if keys[place] == INT64_MAX else keys[place] & ((1 << NODE_BITS) - 1)
+        lengths[place] = 0 if keys[place] == INT64_MAX else keys[place] >> NODE_BITS
+
+
+cdef void _make_room(
+    Node* nodes, Py_ssize_t n_nodes, const int64_t* neighbours, const double* lengths, Link* links
+) noexcept nogil:
+    """Measure each node's spacing, and give it room for the links that it chose and that others chose to it."""
+    cdef Py_ssize_t i, j, n_chosen
+    cdef double total
     for i in range(n_nodes):
-        nodes[i].n_links += nodes[i].n_neighbours
-        for rank in range(nodes[i].n_neighbours):
-            nodes[nodes[i].neighbours[rank]].n_links += 1
+        total, n_chosen = 0, 0
+        for j in range(i * N_NEIGHBOURS, (i + 1) * N_NEIGHBOURS):
+            nodes[neighbours[j]].n_links += 1
+            total += lengths[j]
+            n_chosen += neighbours[j] != i
+        nodes[i].spacing = sqrt(total / max(n_chosen, 1))
     for i in range(n_nodes):
         nodes[i].links = links
-        links += nodes[i].n_links
+        links += N_NEIGHBOURS + nodes[i].n_links
         nodes[i].n_links = 0
+
+
+cdef void _connect(Node* nodes, Py_ssize_t n_nodes, const int64_t* neighbours, const double* lengths) noexcept nogil:
+    cdef Py_ssize_t i, j, other, place
+    cdef double weight
+    cdef bint is_mutual
     for i in range(n_nodes):
-        for rank in range(nodes[i].n_neighbours):
-            j = nodes[i].neighbours[rank]
-            weight = _decay(P[2] * nodes[i].distances[rank] / sqrt(nodes[i].spacing * nodes[j].spacing))
-            if nodes[i].distances[rank] > nodes[j].distances[nodes[j].n_neighbours - 1]:
-                weight *= P[3]
-                _add_link(nodes + j, i, weight)
-            _add_link(nodes + i, j, weight)
+        for j in range(i * N_NEIGHBOURS, (i + 1) * N_NEIGHBOURS):
+            other, is_mutual = neighbours[j], False
+            if other == i:
+                continue
+            weight = _decay(SHARPNESS * lengths[j] / (nodes[i].spacing * nodes[other].spacing))
+            for place in range(other * N_NEIGHBOURS, (other + 1) * N_NEIGHBOURS):
+                is_mutual |= neighbours[place] == i
+            if not is_mutual:
+                weight *= ONE_SIDED
+                _add_link(nodes + other, i, weight)
+            _add_link(nodes + i, other, weight)
 
 
 cdef inline void _add_link(Node* node, Py_ssize_t to, double weight) noexcept nogil:
@@ -121,7 +186,7 @@ cdef inline void _add_link(Node* node, Py_ssize_t to, double weight) noexcept no
 
 
 cdef inline double _decay(double x) noexcept nogil:
-    """(1 + x / 16)^-16, which is close to exp(-x) and, unlike it, rounds alike on every platform."""
+    """(1 + x / 16)^-16: exp(-x) with a longer tail, which rounds alike on every platform."""
     cdef double value = 16 / (16 + x)
     cdef int _
     for _ in range(4):
@@ -129,24 +194,25 @@ cdef inline double _decay(double x) noexcept nogil:
     return value
 
 
-cdef void _settle(
-    Node* nodes, Py_ssize_t n_nodes, const double* sources, Py_ssize_t n_sources, double* relevance
-) noexcept nogil:
-    """Balance the flows at each node in turn, overshooting so as to converge sooner (successive over-relaxation)."""
+cdef inline void _hold(Node* node, double target) noexcept nogil:
+    cdef double grip = HOLD * (node.conductance + LEAST_LEAK)
+    node.hold += grip
+    node.inflow += grip * target
+
+
+cdef void _balance(Node* nodes, Py_ssize_t n_nodes, double* relevance) noexcept nogil:
+    """Balance the flows at each node in turn, overshooting so as to near the steady state sooner (over-relaxation)."""
     cdef Py_ssize_t i, j
     cdef double inflow
     cdef Node* node
     cdef int _
-    for i in range(n_sources):
-        nodes[nodes[i].original].inflow += sources[i] * (nodes[nodes[i].original].conductance + P[5]) ** P[8]
     for i in range(n_nodes):
+        nodes[i].resistance = 1 / (nodes[i].conductance * (1 + LEAK) + nodes[i].hold + LEAST_LEAK)
         relevance[i] = 0
-    for _ in range(<int> P[6]):
+    for _ in range(N_SWEEPS):
         for i in range(n_nodes):
             node = nodes + i
             inflow = node.inflow
             for j in range(node.n_links):
                 inflow += node.links[j].weight * relevance[node.links[j].to]
-            relevance[i] += P[7] * (inflow / (node.conductance * (1 + P[4]) + P[5]) - relevance[i])
-    for i in range(n_nodes):
-        relevance[i] = relevance[nodes[i].original]
+            relevance[i] += OVERSHOOT * (inflow * node.resistance - relevance[i])

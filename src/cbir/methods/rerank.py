@@ -14,9 +14,10 @@ from numpy.typing import NDArray
 
 from cbir.methods.contract import Collection, Matches, Method, Query, Subject
 from cbir.methods.feedback import Examples
-from cbir.methods.vectors import Dots, Neighbours, Vectors, VectorSpace, gram, nearest
+from cbir.methods.graph import Graph
+from cbir.methods.vectors import Dots, Neighbours, Vectors, VectorSpace, nearest
 from cbir.records import Scores
-from cbir_core import diffusion, embedding
+from cbir_core import embedding
 
 _FIRST_SHORTLIST = 160
 _FIRST_PLACES = 24
@@ -24,8 +25,11 @@ _FIRST_PLACES = 24
 _LONGEST_DIFFUSED = 1024
 _GROWTH = 4
 _PROBE_MEMBERS = 48
-# Near-copies of the query are ranked by similarity alone, ahead of all else.
-_NEAR_COPY = 0.9995
+# Near-copies of the query are ranked by similarity alone, ahead of all else. They lie within this share of the distance
+# to the end of the first page, and within these bounds.
+_COPY_SHARE = 0.35
+_COPY_BOUNDS = 0.004, 0.15
+_HAIR = 1e-12
 
 
 class VectorMethod(Method):
@@ -46,10 +50,10 @@ class VectorMethod(Method):
 
     def relevance(self, examples: Examples, shortlist: Neighbours, query: Query, collection: Collection) -> Scores:
         """A number for each member of a shortlist that puts it in order."""
-        return diffuse(gram(np.concatenate([examples.vectors, shortlist.vectors])), examples.weights)
+        return Graph(examples, shortlist.vectors).diffuse()
 
     def compare(self, query: Subject, stored: Subject) -> float:
-        return float(self._similarities(self.vector(query), self.vector(stored)[np.newaxis])[0])
+        return float(self.calibrate(self._distances(self.vector(query), self.vector(stored)[np.newaxis]))[0])
 
     def search(self, query: Query, collection: Collection) -> Matches:
         examples = Examples.of(query, self.vector)
@@ -68,41 +72,46 @@ class VectorMethod(Method):
         if not query.min_similarity:
             return query.k
         most_similar = self.shortlist(own, query.k, query, collection).vectors
-        return int(np.count_nonzero(self._similarities(own, most_similar) >= query.min_similarity))
+        return int(np.count_nonzero(self.calibrate(self._distances(own, most_similar)) >= query.min_similarity))
 
     def _rounds(self, examples: Examples, query: Query, collection: Collection) -> Iterator[Matches]:
-        own, ranked, ceiling = examples.vectors[0], np.empty(0, np.int64), 1.0
-        probe = self._centre(*examples) if examples.has_feedback else own
+        own, ranked, ceiling, radius = examples.vectors[0], np.empty(0, np.int64), 1.0, 0.0
+        probe = self._centre(examples.vectors, examples.weights) if examples.has_feedback else own
         for size, places in _schedule(examples.has_feedback):
             shortlist = self.shortlist(probe, size, query, collection)
-            is_last = len(shortlist.slots) < size
-            similarities = self._similarities(own, shortlist.vectors)
-            pinned = self._pinned(examples, shortlist.vectors, similarities)
-            diffused = size <= _LONGEST_DIFFUSED and not pinned.all()
-            relevance = self.relevance(examples, shortlist, query, collection) if diffused else shortlist.dots * 1.0
+            slots, vectors, dots = shortlist
+            distances = self._distances(own, vectors)
+            radius = radius or _copy_radius(distances)
+            similarities, copies = self.calibrate(distances), self._copies(examples, vectors, distances, radius)
+            is_diffused = size <= _LONGEST_DIFFUSED and not copies.all()
+            relevance = self.relevance(examples, shortlist, query, collection) if is_diffused else dots * 1.0
 
-            fresh = np.flatnonzero(~np.isin(shortlist.slots, ranked)) if len(ranked) else np.arange(len(pinned))
-            scores = _scores(relevance[fresh], shortlist.dots[fresh], similarities[fresh], pinned[fresh], ceiling)
-            best = collection.best(scores, len(fresh) if is_last else places, shortlist.slots[fresh])
-            yield Matches(shortlist.slots[fresh[best]], scores[best], similarities[fresh[best]])
+            fresh = np.flatnonzero(~np.isin(slots, ranked)) if len(ranked) else np.arange(len(slots))
+            scores = _scores(relevance[fresh], dots[fresh], similarities[fresh], copies[fresh], ceiling)
+            is_last = len(slots) < size
+            best = collection.best(scores, len(fresh) if is_last else places, slots[fresh])
+            settled = Matches(slots[fresh[best]], scores[best], similarities[fresh[best]])
+            yield settled
 
             if is_last:
                 return
-            ranked, ceiling = np.concatenate([ranked, shortlist.slots[fresh[best]]]), scores[best[-1]]
-            if diffused:
+            ranked, ceiling = np.concatenate([ranked, settled.slots]), settled.scores[-1]
+            if is_diffused:
                 members = np.argsort(-relevance, kind="stable")[:_PROBE_MEMBERS]
-                probe = self._centre(shortlist.vectors[members], np.ones(len(members)))
+                probe = self._centre(vectors[members], np.ones(len(members)))
 
-    def _similarities(self, own: Vectors, vectors: Vectors) -> Scores:
+    def _distances(self, own: Vectors, vectors: Vectors) -> Scores:
+        """1 - cosine, which is exactly 0 between equal vectors."""
         distances = np.empty(len(vectors))
         embedding.squared_distances(own, vectors, distances)
-        return self.calibrate(distances / (2 * self.length**2))
+        return distances / (2 * self.length**2)
 
-    def _pinned(self, examples: Examples, vectors: Vectors, similarities: Scores) -> NDArray[np.bool_]:
-        pinned = similarities >= _NEAR_COPY
+    def _copies(self, examples: Examples, vectors: Vectors, distances: Scores, radius: float) -> NDArray[np.bool_]:
+        """Which vectors lie within `radius` of the query, and nearer to it than to any unliked entry."""
+        copies = distances <= radius
         for unliked in examples.unliked:
-            pinned[pinned] = similarities[pinned] > self._similarities(unliked, vectors[pinned])
-        return pinned
+            copies[copies] = distances[copies] < self._distances(unliked, vectors[copies])
+        return copies
 
     def _centre(self, vectors: Vectors, weights: Scores) -> Vectors:
         # Whole weights make the sum exact, whatever order NumPy adds in.
@@ -117,13 +126,6 @@ def quantise(values: Scores, length: int) -> Vectors:
     return vector
 
 
-def diffuse(products: Dots, sources: Scores) -> Scores:
-    """The relevance of every node but the first few, which are the `sources`, from all the nodes' dot products."""
-    relevance = np.empty(len(products))
-    diffusion.diffuse(products, sources, relevance)
-    return relevance[len(sources) :]
-
-
 def _schedule(has_feedback: bool) -> Iterator[tuple[int, int]]:
     """The size of each round's shortlist, and how many places it settles."""
     if not has_feedback:
@@ -132,15 +134,22 @@ def _schedule(has_feedback: bool) -> Iterator[tuple[int, int]]:
         yield size, size
 
 
-def _scores(relevance: Scores, products: Dots, similarities: Scores, pinned: NDArray[np.bool_], ceiling: float) -> Scores:
-    """Deal the similarities out again in order of relevance, so that scores keep their scale, and stay under `ceiling`."""
-    scores, free = np.minimum(similarities, ceiling), np.flatnonzero(~pinned)
-    if len(free):
-        order = free[np.argsort(-relevance[free], kind="stable")]
-        dealt = np.sort(similarities[free])[::-1]
-        limit = scores[pinned].min(initial=ceiling) * (1 - 1e-9)
-        # Entries with one vector take one score.
-        relevance, products = relevance[order], products[order]
-        dealt[1:][(relevance[1:] == relevance[:-1]) & (products[1:] == products[:-1])] = np.inf
-        scores[order] = np.minimum.accumulate(dealt) * min(1.0, limit / dealt[0])
+def _copy_radius(distances: Scores) -> float:
+    place = min(_FIRST_PLACES, len(distances) - 1)
+    least, most = _COPY_BOUNDS
+    return min(max(_COPY_SHARE * float(np.partition(distances, place)[place]), least), most)
+
+
+def _scores(relevance: Scores, dots: Dots, similarities: Scores, copies: NDArray[np.bool_], ceiling: float) -> Scores:
+    """Deal the similarities out again in order of relevance, so that scores keep their scale. Copies keep their own."""
+    scores, others = np.minimum(similarities, ceiling), np.flatnonzero(~copies)
+    if len(others):
+        order = others[np.argsort(-relevance[others], kind="stable")]
+        dealt = np.sort(similarities[others])[::-1]
+        dealt *= min(1.0, scores[copies].min(initial=ceiling) / dealt[0])
+        # Each score is a hair below the last, except that entries with one vector share one.
+        dealt *= 1 - _HAIR * np.arange(1, len(dealt) + 1)
+        relevance, dots = relevance[order], dots[order]
+        dealt[1:][(relevance[1:] == relevance[:-1]) & (dots[1:] == dots[:-1])] = np.inf
+        scores[order] = np.minimum.accumulate(dealt)
     return scores

@@ -6,17 +6,21 @@ from typing import NamedTuple
 import numpy as np
 
 from cbir.methods.auto.vector import CUES, LENGTH, VECTOR, split
-from cbir.methods.contract import Subject
-from cbir.methods.outline import OUTLINE
+from cbir.methods.contract import Collection, Query, Subject
+from cbir.methods.feedback import Examples
+from cbir.methods.graph import Graph
+from cbir.methods.outline import OUTLINE, outline_pair_distances
 from cbir.methods.rerank import VectorMethod
-from cbir.methods.vectors import VectorSpace
-from cbir.records import Scores
+from cbir.methods.silhouette import ramp
+from cbir.methods.vectors import Neighbours, VectorSpace
+from cbir.records import Bytes, Scores
 
 __all__ = ["COLUMNS", "Auto", "Cue"]
 
 # The distance, as 1 - cosine, at which similarity is one half.
 _HALF_DISTANCE = 0.48
-_NOISE = 0.02
+# Aligned outlines that are this far apart double the length of their link.
+_DOUBLING_MISFIT = 0.1
 
 
 class Cue(NamedTuple):
@@ -34,20 +38,38 @@ class Auto(VectorMethod):
     length = LENGTH
 
     def calibrate(self, distances: Scores) -> Scores:
+        # The cube forgives what resizing and compression do; the linear term still tells a copy from its original.
         ratios = distances / _HALF_DISTANCE
-        # The cube forgives what resizing and compression do; the small linear term still tells a copy from the original.
         return 1 / (1 + ratios * (0.02 + 0.98 * ratios * ratios))
+
+    def relevance(self, examples: Examples, shortlist: Neighbours, query: Query, collection: Collection) -> Scores:
+        graph = Graph(examples, shortlist.vectors)
+        # Alignment costs more than all the rest, and helps only where outline has much of the say.
+        if strength := ramp(split(examples.vectors[0]).shares["outline"], 0.2, 0.45):
+            own = [subject.record(OUTLINE) for subject in examples.subjects]
+            misfits = _misfits(np.concatenate([own, collection.take(OUTLINE, shortlist.slots)]), graph)
+            graph.lengths *= 1 + strength * np.square(misfits / _DOUBLING_MISFIT)
+        return graph.diffuse()
 
     def cues(self, a: Subject, b: Subject) -> dict[str, Cue]:
         """How "colour", "texture" and "outline" each rate a pair. The weights sum to 1."""
         first, second = split(self.vector(a)), split(self.vector(b))
-        # A cue that either picture lacks is left with rounding noise alone.
-        lengths = np.array([[np.linalg.norm(parts[cue]) for cue in CUES] for parts in (first, second)])
-        lengths[lengths < _NOISE] = 0
-        shares, both = (lengths**2).sum(axis=0), lengths.prod(axis=0)
-        cosines = np.array([first[cue] @ second[cue] for cue in CUES]) / np.where(both > 0, both, 1)
-        similarities = np.where(both > 0, self.calibrate(np.maximum(1 - cosines, 0)), 0)
-        return dict(zip(CUES, map(Cue, (shares / shares.sum()).tolist(), similarities.tolist()), strict=True))
+        cues = {}
+        for cue in CUES:
+            both = first.shares[cue] * second.shares[cue]
+            cosine = (first.parts[cue] * second.parts[cue]).sum() / both**0.5 if both else 0
+            similarity = float(self.calibrate(np.maximum(1 - cosine, 0))) if both else 0.0
+            cues[cue] = Cue((first.shares[cue] + second.shares[cue]) / 2, similarity)
+        return cues
+
+
+def _misfits(outlines: Bytes, graph: Graph) -> Scores:
+    """The distance between the aligned outlines at the two ends of each link."""
+    nodes, count = np.arange(len(outlines))[:, np.newaxis], len(outlines)
+    keys = np.minimum(nodes, graph.neighbours) * count + np.maximum(nodes, graph.neighbours)
+    pairs, links = np.unique(keys, return_inverse=True)
+    misfits = outline_pair_distances(outlines, np.stack(np.divmod(pairs, count), axis=1))
+    return misfits.astype(np.float64)[links].reshape(keys.shape)
 
 
 COLUMNS = (*Auto.space.columns, OUTLINE)

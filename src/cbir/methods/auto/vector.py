@@ -1,5 +1,7 @@
 """The default method's signature: colour, texture and outline in one vector, each weighted to suit the picture."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from cbir.images import Picture
@@ -15,6 +17,8 @@ from cbir_core import embedding
 WIDTH = 256
 LENGTH = 480
 CUES = {"colour": slice(0, 120), "texture": slice(120, 192), "outline": slice(192, WIDTH)}
+# Rounding to bytes leaves less than this squared length in a cue that a picture lacks.
+_ROUNDING = WIDTH * WIDTH
 
 
 def cue_weights(picture: Picture) -> dict[str, float]:
@@ -42,11 +46,24 @@ def describe(picture: Picture) -> Bytes:
     return embed(picture, cue_weights(picture)).view(np.uint8)
 
 
-def split(vector: Vectors) -> dict[str, Scores]:
-    """The cues that were mixed into a stored vector. Their squared lengths sum to 1."""
-    values = vector / (LENGTH * WIDTH**0.5)
+class Split(NamedTuple):
+    """The cues that were mixed into a vector, and their squared lengths, which sum to 1."""
+
+    parts: dict[str, Scores]
+    shares: dict[str, float]
+
+
+def split(vector: Vectors) -> Split:
+    # Turning whole numbers back gives whole numbers, so these sums are exact in any order.
+    values = vector.astype(np.float64)
     embedding.unmix(values)
-    return {cue: values[part] for cue, part in CUES.items()}
+    squares = {cue: float(values[part] @ values[part]) for cue, part in CUES.items()}
+    squares = {cue: square if square > _ROUNDING else 0.0 for cue, square in squares.items()}
+    total = sum(squares.values()) or 1.0
+    return Split(
+        {cue: values[part] / total**0.5 for cue, part in CUES.items()},
+        {cue: square / total for cue, square in squares.items()},
+    )
 
 
 VECTOR = Column("vector", 2, WIDTH, describe)
