@@ -46,7 +46,7 @@ def evaluate(
     for name, count in (("k", k), ("queries", queries)):
         if count is not None and operator.index(count) < 1:
             raise ValueError(f"{name} must be at least 1, not {count}")
-    pictures, failed = _shuffled(labelled)
+    pictures, failed = shuffled(labelled)
     labels = {str(i): label for i, (_, label) in enumerate(pictures)}
     _check_classes(labels, failed)
 
@@ -100,7 +100,7 @@ def _named(methods: str | Method | Iterable[str | Method]) -> dict[str, str | Me
     return named
 
 
-def _shuffled(labelled: PathLike | Mapping[Name, object]) -> tuple[list[tuple[str, str]], list[Failure]]:
+def shuffled(labelled: PathLike | Mapping[Name, object]) -> tuple[list[tuple[str, str]], list[Failure]]:
     """Paths and labels in a fixed, random order. Ties go by id, so ids in the order of the classes would bias them."""
     labels, failed = (labelled, []) if isinstance(labelled, Mapping) else read_labels(Path(labelled))
     pictures = sorted((os.fspath(path), str(label)) for path, label in labels.items())

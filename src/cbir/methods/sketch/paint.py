@@ -38,22 +38,25 @@ class Paint(NamedTuple):
     @classmethod
     def of(cls, pixels: Bytes) -> Self:
         """All that is not white paper. A blank page is taken for white paint."""
-        painted = np.pad(pixels.min(axis=2) < NEAR_WHITE, 1, mode="edge")
-        # The rim of a blob is blended with the paper.
-        core = depth(painted) > 1
-        rows, columns = np.nonzero((core if core.any() else painted if painted.any() else ~painted)[1:-1, 1:-1])
-        mixed = Image.fromarray(pixels[np.newaxis, rows, columns]).quantize(kernel.PAINT_LIMIT, Image.Quantize.FASTOCTREE)
-        used, paints = np.unique(np.asarray(mixed)[0], return_inverse=True)
+        painted = pixels.min(axis=2) < NEAR_WHITE
+        core = depth(painted) > 1  # the rim of a blob is blended with the paper
+        rows, columns = np.nonzero(next(mask for mask in (core, painted, ~painted) if mask.any()))
+        strip = Image.fromarray(pixels[np.newaxis, rows, columns])
+        strip = strip.quantize(kernel.PAINT_LIMIT, Image.Quantize.FASTOCTREE)
+        palette = np.array(strip.getpalette(), np.uint8).reshape(-1, 3)
 
         (height, width, _), side = pixels.shape, kernel.GRID_SIDE
-        cells = rows * side // height * side + columns * side // width
-        amounts = np.bincount(paints * side**2 + cells, minlength=len(used) * side**2).reshape(len(used), -1)
-        return cls(np.array(mixed.getpalette(), np.uint8).reshape(-1, 3)[used], amounts.astype(np.int16))
+        amounts = np.zeros((len(palette), side * side), np.int16)
+        np.add.at(amounts, (np.asarray(strip)[0], rows * side // height * side + columns * side // width), 1)
+        used = amounts.any(axis=1)
+        return cls(palette[used], amounts[used])
 
     def distances(self, regions: Bytes, layouts: Bytes, threads: int = 1) -> Distances:
         """How badly it matches each picture, from 0 to 1, given their `REGIONS` and `LAYOUT` records."""
+
+        def scan(part: slice) -> None:
+            kernel.scan(self.colours, self.amounts, regions[part], layouts[part], out[part])
+
         out = np.empty(len(layouts), np.float32)
-        for_ranges(
-            lambda part: kernel.scan(*self, regions[part], layouts[part], out[part]), len(out), threads, _RECORDS_PER_THREAD
-        )
+        for_ranges(scan, len(out), threads, _RECORDS_PER_THREAD)
         return out

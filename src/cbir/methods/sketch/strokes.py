@@ -12,31 +12,36 @@ from cbir.records import Bytes
 _LEAST_CHROMA = 32
 # The contrast with the paper that makes a grey ink, where a fainter one is paint.
 _INK_CONTRAST = 160
-# Widths of strokes, as shares of the page's longer side.
+# Widths of strokes, as shares of the page's longer side. A marker's stroke is an outline only if it encloses paper.
 _WIDEST_PEN = 0.03
 _WIDEST_MARKER = 0.08
-# Strokes that cover more of the paper round them than this are hatching.
+# Coloured strokes that cover more of the paper round them than this are hatching.
 _DENSEST_OUTLINE = 0.4
 
 
-def drawn_shape(drawing: Picture) -> Picture | None:
+def drawn_shape(pixels: Bytes) -> Picture | None:
     """The silhouette that a drawing outlines or fills with ink, black on white, or None if the drawing is paint."""
-    found = drawing.analysed(silhouette)
+    found = silhouette(_picture(pixels))
     ink = found.contrast >= found.threshold
-    if ink.all() or not _is_grey(drawing.pixels[~ink]):
+    if ink.all() or not _is_grey(pixels[~ink]):
         return None
-    stroke_width = (4 * depth(np.pad(ink, 1)).sum() / ink.sum() - 2) / max(ink.shape)
-    is_solid_ink = found.plainness > 0 and found.contrast[ink].mean() >= _INK_CONTRAST and _is_grey(drawing.pixels[ink])
-    if stroke_width > _WIDEST_MARKER and not is_solid_ink:
+    # The mean depth of a stroke's pixels is about a quarter of its width, plus half a pixel.
+    width = (4 * depth(np.pad(ink, 1)).sum() / ink.sum() - 2) / max(ink.shape)
+    is_coloured = not _is_grey(pixels[ink])
+    is_solid_ink = not is_coloured and found.plainness > 0 and found.contrast[ink].mean() >= _INK_CONTRAST
+    if not is_solid_ink and (width > _WIDEST_MARKER or (is_coloured and _is_hatching(ink))):
         return None
 
     figure = enclosed(ink) | ink
     is_hollow = figure.sum() > 1.5 * ink.sum()
-    is_line = (stroke_width <= _WIDEST_PEN or is_hollow) and (_is_grey(drawing.pixels[ink]) or not _is_hatching(ink))
-    if not (is_line or is_solid_ink):
+    if not (is_solid_ink or is_hollow or width <= _WIDEST_PEN):
         return None
     levels = np.where(np.pad(figure, 1), 0, 255).astype(np.uint8)
-    return Picture(np.dstack([levels] * 3), drawing.size)
+    return _picture(np.dstack([levels] * 3))
+
+
+def _picture(pixels: Bytes) -> Picture:
+    return Picture(pixels, (pixels.shape[1], pixels.shape[0]))
 
 
 def _is_grey(colours: Bytes) -> bool:
@@ -45,5 +50,5 @@ def _is_grey(colours: Bytes) -> bool:
 
 def _is_hatching(ink: Mask) -> bool:
     marks = Image.fromarray(ink).convert("L")
-    reach = max(np.ptp(np.nonzero(ink), axis=1)) / 6
+    reach = int(np.ptp(np.nonzero(ink), axis=1).max()) / 6
     return bool(np.asarray(marks.filter(ImageFilter.BoxBlur(reach)))[ink].mean() > 255 * _DENSEST_OUTLINE)
