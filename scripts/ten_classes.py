@@ -27,7 +27,7 @@ def precisions(folder: Path, k: int, draws: int) -> Iterator[list[float]]:
         classes = random.Random(seed).sample(sorted(set(labels.values())), CLASSES)
         drawn = {path: label for path, label in labels.items() if label in classes}
         # `evaluate` leaves the query out, so its own right hit is put back.
-        evaluation = cbir.evaluate(drawn, METHODS.values(), k=k - 1, queries=CLASSES)
+        evaluation = cbir.evaluate(drawn, METHODS.values(), k=k - 1, queries=CLASSES, seed=seed)
         yield [(1 + (k - 1) * figures.precision) / k for figures in evaluation.overall.values()]
 
 

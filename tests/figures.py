@@ -29,3 +29,14 @@ def filled(corners, ink="black", paper="white", side=150, **placement):
 def picture(image):
     pixels = np.ascontiguousarray(image)
     return Picture(pixels, pixels.shape[1::-1])
+
+
+def outlined(corners, ink="black", paper="white", pen=3, gaps=(), side=400, **placement):
+    """A shape drawn in pen. Each of `gaps` is a corner at which the pen lifts for four."""
+    image = Image.new("RGBA", (side, side), paper)
+    points = placed(corners, side=side, **{"radius": 0.4 * side, **placement})
+    for i, point in enumerate(points):
+        if not any(0 <= i - gap < 4 for gap in gaps):
+            ImageDraw.Draw(image).line([points[i - 1], point], ink, pen)
+            ImageDraw.Draw(image).circle(point, pen / 2 - 0.5, ink)
+    return image

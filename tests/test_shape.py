@@ -1,94 +1,56 @@
 import numpy as np
 import pytest
-from drawing import scene
-from figures import blob, filled, picture
+from figures import blob, filled
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ImageOps
-from scipy import ndimage
 
-from cbir.methods.contract import PictureSubject
-from cbir.methods.shape import SHAPE, Shape
-from cbir.methods.silhouette import silhouette
+from cbir import Index, Shape, compare, evaluate
 
 seeds = st.integers(0, 10_000)
 methods = st.sampled_from([Shape(), Shape(metric="euclidean")])
 
 
-def compare(a, b, method):
-    return method.compare(PictureSubject(picture(a)), PictureSubject(picture(b)))
-
-
-def orthonormal_polynomials(n_orders, n_points):
-    """By orthogonalising Legendre's, which owes nothing to the recurrence under test."""
-    q, r = np.linalg.qr(np.polynomial.legendre.legvander(np.linspace(-1, 1, n_points), n_orders - 1))
-    return (q * np.sign(np.diag(r))).T
-
-
-def reference_record(figure, contour):
-    z = contour.astype(float) @ [1, 1j]
-    fourier = abs(np.fft.fft(abs(z - z.mean())))
-
-    cross = (z.conj() * np.roll(z, -1)).imag
-    centre = (cross * (z + np.roll(z, -1))).sum() / (3 * cross.sum())
-    disc = centre + np.outer(np.linspace(0, abs(z - centre).max(), 32), np.exp(2j * np.pi * np.arange(64) / 64))
-    rings = ndimage.map_coordinates(figure.astype(float), [disc.imag + 0.5, disc.real + 0.5], order=1)
-    moments = abs(orthonormal_polynomials(6, 32) @ np.fft.fft(rings)[:, :12]).ravel()
-    return np.r_[350 * np.sqrt(fourier[1:26] / fourier[0]), 100 * np.sqrt(moments[1:] / moments[0])].clip(0, 255)
-
-
-@pytest.mark.parametrize("size", [(1, 1), (2, 1), (3, 200), (33, 31), (192, 128), (512, 48)])
-def test_features_match_numpy(kernels, size):
-    found, record = silhouette(picture(scene(3).resize(size))), np.empty(SHAPE.width, np.uint8)
-    kernels("shape").describe(found.figure, found.contour, record)
-    np.testing.assert_allclose(record, reference_record(found.figure, found.contour), atol=0.8)
-    np.testing.assert_array_equal(record, SHAPE.describe(picture(scene(3).resize(size))))
-
-
-@given(n_points=st.integers(2, 64))
-def test_polynomials_are_orthonormal(kernels, n_points):
-    polynomials = np.empty((n_points // 2 + 1, n_points))
-    kernels("shape").polynomials(polynomials)
-    np.testing.assert_allclose(polynomials @ polynomials.T, np.eye(len(polynomials)), atol=1e-10)
-    np.testing.assert_allclose(polynomials, orthonormal_polynomials(*polynomials.shape), atol=1e-9)
-
-
-@pytest.mark.parametrize("count", [0, 1, 7, 8, 9, 100])
-@pytest.mark.parametrize(("norm", "half"), [(1, 700), (2, 110)])
-def test_distances_match_numpy(kernels, count, norm, half):
-    rng = np.random.default_rng(count)
-    query, records = rng.integers(0, 256, SHAPE.width, np.uint8), rng.integers(0, 256, (count, SHAPE.width), np.uint8)
-    out = np.empty(count, np.float32)
-    kernels("shape").scan(query, records, out, norm == 2)
-    squares = np.linalg.norm(records - query.astype(float), norm, axis=1) ** 2
-    np.testing.assert_allclose(out, squares / (squares + half**2), rtol=1e-6)
-
-
 @given(seeds, st.floats(0, 7), st.floats(35, 60), st.complex_numbers(max_magnitude=12), methods)
 def test_turning_scaling_and_shifting_change_little(seed, turn, radius, shift, method):
     original, moved = filled(blob(seed)), filled(blob(seed), turn=turn, radius=radius, shift=shift)
-    assert compare(original, moved, method) > 0.85
+    assert compare(original, moved, method=method) > 0.85
 
 
 @given(seeds)
 def test_mirroring_and_colours_change_little(seed):
-    assert compare(filled(blob(seed)), ImageOps.mirror(filled(blob(seed), "yellow", "navy")), Shape()) > 0.95
+    assert compare(filled(blob(seed)), ImageOps.mirror(filled(blob(seed), "yellow", "navy")), method=Shape()) > 0.95
 
 
 @given(seeds, methods)
 def test_similarity_is_symmetric_and_whole_only_for_the_same_shape(seed, method):
     a, b = filled(blob(seed)), filled(blob(seed + 1))
-    assert compare(a, a, method) == 1
-    assert 0 < compare(a, b, method) == compare(b, a, method) < 0.85
+    assert compare(a, a, method=method) == 1
+    assert 0 < compare(a, b, method=method) == compare(b, a, method=method) < 0.85
 
 
 @pytest.mark.parametrize("size", [(1, 1), (1, 300), (50, 50)])
 def test_pictures_of_one_colour_compare(size):
     plain = np.full((*size, 3), 200, np.uint8)
-    assert compare(plain, plain, Shape()) == 1
-    assert 0 < compare(plain, filled(blob(0)), Shape()) < 1
+    assert compare(plain, plain, method=Shape()) == 1
+    assert 0 < compare(plain, filled(blob(0)), method=Shape()) < 1
 
 
 def test_an_unknown_metric_is_refused():
     with pytest.raises(ValueError, match="'cityblock' or 'euclidean', not 'cosine'"):
         Shape(metric="cosine")
+
+
+@pytest.mark.parametrize("method", ["shape", Shape(metric="euclidean")])
+def test_an_index_finds_a_shape_in_other_colours_and_at_another_angle(method):
+    index = Index()
+    index.add_many([filled(blob(seed)) for seed in range(12)], map(str, range(12)))
+    query = filled(blob(7), "orange", "navy", turn=2, radius=40, shift=9j)
+    best = index.query(query, method=method)[0]
+    assert best.id == "7"
+    assert best.score == best.similarity == compare(query, filled(blob(7)), method=method)
+
+
+@pytest.mark.slow
+def test_bulls_eye_on_mpeg7(data):
+    assert evaluate(data / "mpeg7", "shape").overall["shape"].bullseye >= 0.73

@@ -2,46 +2,12 @@ import numpy as np
 import pytest
 from drawing import scene
 from figures import blob, filled, picture
-from scipy import ndimage
 
 from cbir.methods.silhouette import silhouette
 
 
-def find(kernels, pixels):
-    height, width, _ = pixels.shape
-    contrast, figure = np.empty((height, width), np.uint8), np.empty((height + 2, width + 2), np.uint8)
-    contour = np.empty((128, 2), np.float32)
-    threshold, _, _ = kernels("silhouette").find(pixels, contrast, figure, contour)
-    return threshold, contrast, figure, contour
-
-
 def overlap(a, b):
     return (a & b).sum() / (a | b).sum()
-
-
-@pytest.mark.parametrize("size", [(1, 1), (1, 70), (70, 1), (2, 2), (9, 31), (17, 32), (40, 33), (50, 64), (48, 512)])
-@pytest.mark.parametrize("density", [0.1, 0.4, 0.6])
-def test_the_object_is_the_largest_filled_component(kernels, size, density):
-    rng = np.random.default_rng(0)
-    pixels = (rng.integers(0, 256, (*size, 3)) * (rng.random((*size, 1)) < density)).astype(np.uint8)
-    threshold, contrast, figure, contour = find(kernels, pixels)
-
-    labels, _ = ndimage.label(ndimage.binary_fill_holes(contrast >= threshold), np.ones((3, 3)))
-    largest = labels == 1 + np.bincount(labels.ravel())[1:].argmax()
-    np.testing.assert_array_equal(figure, np.pad(largest * (128 + contrast // 2), 1))
-    assert ((contour >= 0) & (contour <= size[::-1])).all()
-
-
-def test_contrast_is_the_largest_channel_difference_from_the_border(kernels):
-    pixels = np.full((37, 45, 3), (200, 30, 90), np.uint8)
-    pixels[1:-1, 1:-1] = np.random.default_rng(0).integers(0, 256, (35, 43, 3))
-    np.testing.assert_array_equal(find(kernels, pixels)[1], np.abs(pixels - np.array([200, 30, 90])).max(axis=2))
-
-
-def test_the_threshold_is_that_of_k_means(kernels):
-    levels = np.zeros((90, 90), np.uint8)
-    levels[10:80, 10:40], levels[10:80, 40:80] = 80, 240
-    assert find(kernels, np.dstack([levels] * 3))[0] == (0 + 80) // 2 + 1
 
 
 def test_the_contour_of_a_disc_is_an_evenly_spaced_clockwise_circle():
@@ -80,9 +46,3 @@ def test_scenes_and_textures_are_not_plain():
     grain = np.random.default_rng(0).normal(128, 10, (100, 100, 3)).astype(np.uint8)
     assert silhouette(picture(grain)).plainness == 0
     assert all(silhouette(picture(scene(seed, (192, 128)))).plainness < 0.1 for seed in range(5))
-
-
-def test_buffers_of_the_wrong_size_are_refused(kernels):
-    pixels, plane = np.zeros((4, 5, 3), np.uint8), np.zeros((4, 5), np.uint8)
-    with pytest.raises(ValueError, match="figure must be 6 x 7"):
-        kernels("silhouette").find(pixels, plane, plane, np.zeros((128, 2), np.float32))

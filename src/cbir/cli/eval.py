@@ -1,3 +1,6 @@
+import unicodedata
+from collections import defaultdict
+
 import click
 
 import cbir
@@ -48,12 +51,26 @@ def command(
 
     for failure in evaluation.failed:
         note(f"Skipped {failure}")
+    _note_doubtful_labels(evaluation.sizes)
     if as_json:
         print_json(evaluation)
     else:
         _print_tables(evaluation)
     if plot is not None:
         evaluation.plot(plot)
+
+
+def _note_doubtful_labels(sizes: dict[str, int]) -> None:
+    """Labels are taken as typed, since "A" and "a" may be two classes. Point out those that may be slips."""
+    spellings = defaultdict(list)
+    for label in sizes:
+        spellings[unicodedata.normalize("NFKC", label).casefold().rstrip(".")].append(repr(label))
+    for labels in spellings.values():
+        if len(labels) > 1:
+            note(f"The labels {' and '.join(labels)} count as different classes; spell them alike if they are one.")
+    if alone := [repr(label) for label, size in sizes.items() if size == 1]:
+        some = ", ".join(alone[:5]) + ", ..." * (len(alone) > 5)
+        note(f"No query for {counted(len(alone), 'class', 'classes')} of one picture: {some}")
 
 
 def _print_tables(evaluation: cbir.Evaluation) -> None:

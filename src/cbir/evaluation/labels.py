@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,6 +18,8 @@ Labels = dict[Path, str]
 Row = tuple[int, list[str]]  # a line number and its cells
 
 _TABLE_NAMES = ("labels.tsv", "labels.csv")
+_DELIMITERS = "\t;,"
+_SWALLOWED_ROW = re.compile(f"[\r\n][^\r\n{_DELIMITERS}]*[{_DELIMITERS}]")
 _LABEL_HEADINGS = ("label", "labels", "class", "category")
 
 
@@ -61,20 +64,26 @@ def _from_table(table: Path) -> tuple[Labels, list[Failure]]:
 
 
 def _entries(table: Path) -> Iterator[tuple[int, str, str]]:
-    """The line, file and label of each row from the first that names a picture. Those above are titles or a header."""
+    """Each row's line, file and label."""
+    header, rows, file_column = _split(table)
+    label_column = _label_column(header, rows[0][1], file_column)
+    for line, cells in rows:
+        if any(map(_SWALLOWED_ROW.search, cells)):
+            raise Error(f"{table}, line {line}: a quotation mark is not closed")
+        if cells != header:
+            name, label = (cells[column] if column < len(cells) else "" for column in (file_column, label_column))
+            yield line, name, " ".join(unicodedata.normalize("NFC", label).split())
+
+
+def _split(table: Path) -> tuple[list[str], list[Row], int]:
+    """The header, if any, the rows from the first that names a picture, and the column in which it does."""
     text = _text(table)
-    for delimiter in "\t;,":
-        rows = _rows(table, text, delimiter)
+    for delimiter in _DELIMITERS:
+        rows = list(_rows(table, text, delimiter))
         for first, (_, cells) in enumerate(rows):
             pictures = [column for column, cell in enumerate(cells) if _names_picture(table.parent, cell)]
             if pictures and len(cells) > 1:
-                header = rows[first - 1][1] if first else []
-                columns = pictures[0], _label_column(header, cells, pictures[0])
-                for line, row in rows[first:]:
-                    name, label = (row[column] if column < len(row) else "" for column in columns)
-                    if row != header:
-                        yield line, name, unicodedata.normalize("NFC", label)
-                return
+                return rows[first - 1][1] if first else [], rows[first:], pictures[0]
     raise Error(f"{table}: no line holds a picture's path, a tab and a label")
 
 
@@ -87,13 +96,16 @@ def _text(table: Path) -> str:
         raise Error(f"{table}, line {line}: this is not UTF-8 text; save the table as tab-separated UTF-8") from error
 
 
-def _rows(table: Path, text: str, delimiter: str) -> list[Row]:
+def _rows(table: Path, text: str, delimiter: str) -> Iterator[Row]:
     """The rows that are not empty."""
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    reader, line = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True), 1
     try:
-        return [(reader.line_num, cells) for row in reader if any(cells := [cell.strip() for cell in row])]
+        for row in reader:
+            if any(cells := [cell.strip() for cell in row]):
+                yield line, cells
+            line = reader.line_num + 1
     except csv.Error as error:
-        raise Error(f"{table}, line {reader.line_num}: {error}") from error
+        raise Error(f"{table}, line {line}: {error}") from error
 
 
 def _names_picture(folder: Path, cell: str) -> bool:

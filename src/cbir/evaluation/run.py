@@ -33,20 +33,21 @@ def evaluate(
     *,
     k: int = 10,
     queries: int | None = None,
+    seed: int = 0,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Evaluation:
     """Measure how well each method finds the other pictures of a query's class.
 
     `labelled` is a folder that holds a folder for each class or a labels.tsv, such a table itself, or a mapping from
-    paths to labels. Every picture is a query unless `queries` limits them to a repeatable sample. Precision is taken at
-    `k` hits. `progress(done, total)` counts the pictures as they are indexed, and then the queries.
+    paths to labels. Every picture is a query unless `queries` limits them to a sample, which `seed` picks. Precision is
+    taken at `k` hits. `progress(done, total)` counts the pictures as they are indexed, and then the queries.
     """
     named = _named(methods)
     for name, count in (("k", k), ("queries", queries)):
         if count is not None and operator.index(count) < 1:
             raise ValueError(f"{name} must be at least 1, not {count}")
-    pictures, failed = shuffled(labelled)
+    pictures, failed = shuffled(labelled, seed)
     labels = {str(i): label for i, (_, label) in enumerate(pictures)}
     _check_classes(labels, failed)
 
@@ -100,11 +101,11 @@ def _named(methods: str | Method | Iterable[str | Method]) -> dict[str, str | Me
     return named
 
 
-def shuffled(labelled: PathLike | Mapping[Name, object]) -> tuple[list[tuple[str, str]], list[Failure]]:
-    """Paths and labels in a fixed, random order. Ties go by id, so ids in the order of the classes would bias them."""
+def shuffled(labelled: PathLike | Mapping[Name, object], seed: int = 0) -> tuple[list[tuple[str, str]], list[Failure]]:
+    """Paths and labels in random order. Ties go by id, so ids in the order of the classes would bias them."""
     labels, failed = (labelled, []) if isinstance(labelled, Mapping) else read_labels(Path(labelled))
     pictures = sorted((os.fspath(path), str(label)) for path, label in labels.items())
-    random.Random(0).shuffle(pictures)
+    random.Random(seed).shuffle(pictures)
     return pictures, failed
 
 
