@@ -113,7 +113,7 @@ def test_blobs_find_pictures_by_colour_and_place(index, blobs, expected, paper):
     assert first(index, painting(*blobs, paper=paper)) == expected
 
 
-@pytest.mark.parametrize(("pen", "spacing"), [(8, 9), (24, 40), (40, 200)])
+@pytest.mark.parametrize(("pen", "spacing"), [(8, 9), (4, 6), (6, 200), (24, 40), (40, 200)])
 def test_scribbles_and_strokes_of_a_brush_are_paint(index, pen, spacing):
     drawing = painting()
     for top, colour in (30, "dodgerblue"), (210, "green"):

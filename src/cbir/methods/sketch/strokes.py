@@ -12,7 +12,7 @@ from cbir.records import Bytes
 _LEAST_CHROMA = 32
 # The contrast with the paper that makes a grey ink, where a fainter one is paint.
 _INK_CONTRAST = 160
-# Widths of strokes, as shares of the page's longer side. A marker's stroke is an outline only if it encloses paper.
+# Widths of strokes, as shares of the page's longer side. A marker's must enclose paper to be an outline.
 _WIDEST_PEN = 0.03
 _WIDEST_MARKER = 0.08
 # Coloured strokes that cover more of the paper round them than this are hatching.
@@ -27,14 +27,14 @@ def drawn_shape(pixels: Bytes) -> Picture | None:
         return None
     # The mean depth of a stroke's pixels is about a quarter of its width, plus half a pixel.
     width = (4 * depth(np.pad(ink, 1)).sum() / ink.sum() - 2) / max(ink.shape)
-    is_coloured = not _is_grey(pixels[ink])
-    is_solid_ink = not is_coloured and found.plainness > 0 and found.contrast[ink].mean() >= _INK_CONTRAST
-    if not is_solid_ink and (width > _WIDEST_MARKER or (is_coloured and _is_hatching(ink))):
+    is_grey = _is_grey(pixels[ink])
+    is_solid_ink = is_grey and found.plainness > 0 and found.contrast[ink].mean() >= _INK_CONTRAST
+    is_line = width <= _WIDEST_MARKER and (is_grey or (_is_one_hue(pixels[ink]) and not _is_hatching(ink)))
+    if not (is_solid_ink or is_line):
         return None
 
     figure = enclosed(ink) | ink
-    is_hollow = figure.sum() > 1.5 * ink.sum()
-    if not (is_solid_ink or is_hollow or width <= _WIDEST_PEN):
+    if not is_solid_ink and width > _WIDEST_PEN and figure.sum() < 1.5 * ink.sum():
         return None
     levels = np.where(np.pad(figure, 1), 0, 255).astype(np.uint8)
     return _picture(np.dstack([levels] * 3))
@@ -46,6 +46,11 @@ def _picture(pixels: Bytes) -> Picture:
 
 def _is_grey(colours: Bytes) -> bool:
     return bool(np.mean(np.ptp(colours, axis=1) < _LEAST_CHROMA) > 0.8)
+
+
+def _is_one_hue(colours: Bytes) -> bool:
+    hues = colours - colours.mean(axis=1, keepdims=True)
+    return bool(np.linalg.norm(hues.sum(axis=0)) > 0.9 * np.linalg.norm(hues, axis=1).sum())
 
 
 def _is_hatching(ink: Mask) -> bool:
