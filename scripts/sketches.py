@@ -60,7 +60,7 @@ def blobs(path: Path, rng: np.random.Generator, count: int) -> Image.Image:
     photo = Image.open(path).convert("RGB")
     image = Image.new("RGB", photo.size, "white")
     for centre in rng.uniform(0.15, 0.85, (count, 2)):
-        patch = np.asarray(photo.crop(np.r_[centre - 0.08, centre + 0.08] * np.tile(photo.size, 2)))
+        patch = np.asarray(photo.crop((*(centre - 0.08) * photo.size, *(centre + 0.08) * photo.size)))
         colour = np.rint(np.median(patch, axis=(0, 1)) / 51).astype(int) * 51
         place = (centre + rng.normal(0, 0.05, 2)) * photo.size
         ImageDraw.Draw(image).circle(place.tolist(), 0.1 * max(photo.size), tuple(colour.tolist()))
