@@ -74,6 +74,25 @@ def test_a_sample_of_queries_covers_the_classes_and_progress_reaches_its_total(f
     assert reports == sorted(reports)
 
 
+class MeanColour:
+    name = "mean colour"
+
+    def __call__(self, pictures):
+        return [np.mean(picture, axis=(0, 1)) for picture in pictures]
+
+
+def test_an_encoder_adds_the_semantic_method(tmp_path):
+    colours = {"red": ["red", "crimson", "maroon"], "blue": ["blue", "navy", "royalblue"]}
+    labels = {tmp_path / f"{colour}.png": label for label in colours for colour in colours[label]}
+    for path in labels:
+        Image.new("RGB", (8, 8), path.stem).save(path)
+    evaluation = cbir.evaluate(labels, encoder=MeanColour())
+    assert list(evaluation.overall) == ["auto", "semantic", "regions", "shape"]
+    assert evaluation.overall["semantic"].mean_average_precision == 1
+    with pytest.raises(ValueError, match="needs an encoder"):
+        cbir.evaluate(labels, "semantic")
+
+
 TABLES = {
     "plain": PLAIN.encode(),
     "spreadsheet": f"file\tlabel\n\t\n{PLAIN}\n\t\n".replace("\n", "\r\n").encode("utf-8-sig"),

@@ -1,5 +1,6 @@
 import unicodedata
 from collections import defaultdict
+from typing import Any
 
 import click
 
@@ -9,7 +10,6 @@ from cbir.cli.output import counted, note, print_json, printable
 from cbir.cli.progress import progress_bar
 from cbir.evaluation import Figures
 from cbir.evaluation.results import blank_figure
-from cbir.evaluation.run import DEFAULT_METHODS
 from cbir.methods import METHODS
 
 
@@ -21,24 +21,16 @@ from cbir.methods import METHODS
     "methods",
     type=click.Choice(list(METHODS)),
     multiple=True,
-    default=DEFAULT_METHODS,
-    show_default=True,
-    help="A method to score. Repeat it for several.",
+    help="A method to score; repeat it for several. [default: auto, regions, shape; and semantic with an encoder]",
 )
 @click.option("-k", type=click.IntRange(1), default=10, show_default=True, help="The hits that precision counts.")
 @click.option("--queries", type=click.IntRange(1), help="Query with a sample of this many pictures. [default: all]")
 @click.option("--plot", metavar="FILE", help="Save precision against recall as a .png, .svg or .pdf.")
+@click.option("--encoder", metavar="NAME", help="Add a learned model, such as facebook/dinov2-small, or its folder.")
+@click.option("--device", help="Where the encoder runs, such as cuda. [default: cpu]")
 @threads_option
 @json_option
-def command(
-    folder: str,
-    methods: tuple[str, ...],
-    k: int,
-    queries: int | None,
-    plot: str | None,
-    threads: int | None,
-    as_json: bool,
-) -> None:
+def command(folder: str, methods: tuple[str, ...], plot: str | None, as_json: bool, **settings: Any) -> None:
     """Score the methods on your own labelled pictures.
 
     FOLDER holds a folder for each class, or a labels.tsv with a picture's path, a tab and its label on each line. It
@@ -47,7 +39,7 @@ def command(
     if plot is not None:
         blank_figure(plot)
     with progress_bar("Evaluating") as progress:
-        evaluation = cbir.evaluate(folder, methods, k=k, queries=queries, threads=threads, progress=progress)
+        evaluation = cbir.evaluate(folder, methods or None, progress=progress, **settings)
 
     for failure in evaluation.failed:
         note(f"Skipped {failure}")

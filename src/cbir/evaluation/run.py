@@ -11,39 +11,42 @@ from typing import TypeVar
 
 import numpy as np
 
+from cbir.encoders import EncoderChoice
 from cbir.errors import Error
 from cbir.evaluation.figures import Figures
 from cbir.evaluation.labels import read_labels
 from cbir.evaluation.results import Evaluation
 from cbir.index import Index, PathLike
-from cbir.methods import resolve
+from cbir.methods import resolve, uses_encoder
 from cbir.methods.contract import Method
 from cbir.records import Failure, Progress
 
 Name = TypeVar("Name", bound=PathLike)
 
-DEFAULT_METHODS = ("auto", "regions", "shape")
 # Deeper hits add little to average precision, and ranking them all would take time in the square of the set's size.
 DEPTH = 1000
 
 
 def evaluate(
     labelled: PathLike | Mapping[Name, object],
-    methods: str | Method | Iterable[str | Method] = DEFAULT_METHODS,
+    methods: str | Method | Iterable[str | Method] | None = None,
     *,
     k: int = 10,
     queries: int | None = None,
     seed: int = 0,
+    encoder: EncoderChoice | None = None,
+    device: str | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Evaluation:
     """Measure how well each method finds the other pictures of a query's class.
 
     `labelled` is a folder that holds a folder for each class or a labels.tsv, such a table itself, or a mapping from
-    paths to labels. Every picture is a query unless `queries` limits them to a sample, which `seed` picks. Precision is
-    taken at `k` hits. `progress(done, total)` counts the pictures as they are indexed, and then the queries.
+    paths to labels. The methods default to "auto", "regions" and "shape", and "semantic" too with an `encoder`, which
+    is given as to `Index`. Precision is taken at `k` hits. Every picture is a query unless `queries` limits them to a
+    sample, which `seed` picks. `progress(done, total)` counts the pictures as they are indexed, and then the queries.
     """
-    named = _named(methods)
+    named = _named(methods, has_encoder=encoder is not None)
     for name, count in (("k", k), ("queries", queries)):
         if count is not None and operator.index(count) < 1:
             raise ValueError(f"{name} must be at least 1, not {count}")
@@ -55,7 +58,7 @@ def evaluate(
         if progress:
             progress(done, len(pictures) + len(named) * n_queries)
 
-    with Index() as index:
+    with Index(encoder=encoder, device=device) as index:
         expected = len(choose_queries(labels, queries))
         added = index.add_many(
             [path for path, _ in pictures],
@@ -92,12 +95,15 @@ def choose_queries(labels: Mapping[str, str], limit: int | None) -> list[str]:
     return sorted(place_in_class, key=place_in_class.__getitem__)[:limit]
 
 
-def _named(methods: str | Method | Iterable[str | Method]) -> dict[str, str | Method]:
+def _named(methods: str | Method | Iterable[str | Method] | None, has_encoder: bool) -> dict[str, str | Method]:
+    if methods is None:
+        methods = ["auto", *["semantic"] * has_encoder, "regions", "shape"]
     named = {str(method): method for method in ([methods] if isinstance(methods, str | Method) else methods)}
     if not named:
         raise ValueError("name at least one method to evaluate")
     for method in named.values():
-        resolve(method)
+        if not (has_encoder and uses_encoder(method)):
+            resolve(method)
     return named
 
 
