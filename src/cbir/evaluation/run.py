@@ -110,7 +110,7 @@ def _named(methods: str | Method | Iterable[str | Method] | None, has_encoder: b
 def shuffled(labelled: PathLike | Mapping[Name, object], seed: int = 0) -> tuple[list[tuple[str, str]], list[Failure]]:
     """Paths and labels in random order. Ties go by id, so ids in the order of the classes would bias them."""
     labels, failed = (labelled, []) if isinstance(labelled, Mapping) else read_labels(Path(labelled))
-    pictures = sorted((os.fspath(path), str(label)) for path, label in labels.items())
+    pictures = sorted((os.fsdecode(path), str(label)) for path, label in labels.items())
     random.Random(seed).shuffle(pictures)
     return pictures, failed
 

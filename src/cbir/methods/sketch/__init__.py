@@ -36,7 +36,8 @@ class Sketch(Method):
         if shape := drawn_shape(query.pixels):
             distances = _shape_distances(PictureSubject(shape), stored.record(OUTLINE)[np.newaxis])
         else:
-            distances = Paint.of(query.pixels).distances(*(stored.record(one)[np.newaxis] for one in (REGIONS, LAYOUT)))
+            regions, layouts = stored.record(REGIONS)[np.newaxis], stored.record(LAYOUT)[np.newaxis]
+            distances = Paint.of(query.pixels).distances(regions, layouts)
         return 1 - float(distances[0])
 
     def search(self, query: Query, collection: Collection) -> Matches:

@@ -45,8 +45,9 @@ def _rooms(heights: Grid) -> Grid:
     uphill = np.pad(highest % size, 1).ravel()
     while not np.array_equal(further := uphill[uphill], uphill):
         uphill = further
-    numbers: Grid = np.cumsum(uphill == np.arange(size)) - 1
-    return numbers[uphill].reshape(heights.shape)
+    peaks_so_far = np.cumsum(uphill == np.arange(size))
+    rooms: Grid = peaks_so_far[uphill].reshape(heights.shape) - 1
+    return rooms
 
 
 def _openness(rooms: Grid, ink: Mask) -> dict[int, dict[int, int]]:
