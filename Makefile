@@ -20,14 +20,14 @@ test: .venv/test.ready
 test-slow: .venv/torch.installed .venv/slow.ready
 	$(BIN)/python -m pytest -q -m slow
 
-lint: .venv/lint.ready
+lint: .venv/torch.installed .venv/lint.ready
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	PATH="$(BIN):$$PATH" cython-lint $(filter-out %.h,$(KERNEL_SOURCES))
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/bench.ready
+bench: .venv/torch.installed .venv/bench.ready
 	$(BIN)/python -m benchmarks $(ONLY)
 
 test-neon:
@@ -48,9 +48,9 @@ clean:
 	rm -rf .venv build dist src/*.egg-info
 	find src -name '*.so' -delete
 
-.venv/test.ready .venv/lint.ready: EXTRAS := photos,web
-.venv/slow.ready: EXTRAS := photos,web,cluster,neural
-.venv/demo.ready .venv/bench.ready: EXTRAS := photos
+.venv/test.ready: EXTRAS := photos,web
+.venv/slow.ready .venv/lint.ready .venv/bench.ready: EXTRAS := photos,web,cluster,neural
+.venv/demo.ready: EXTRAS := photos
 
 # The project, some extras, and the dependency group that the stamp is named after.
 .venv/%.ready: .venv/build.installed pyproject.toml setup.py $(KERNEL_SOURCES)

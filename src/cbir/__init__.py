@@ -7,24 +7,24 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from cbir._version import __version__
+from cbir.encoders import Encoder, EncoderError
 from cbir.errors import Error, ImageError, IndexFileError, RegionError, UnknownIdError
 from cbir.hits import Hits
 from cbir.images import load_image
 from cbir.index import Index
+from cbir.methods.auto import Auto
 from cbir.methods.regions import Regions
 from cbir.methods.segmentation import Region, Segmentation, segment
 from cbir.methods.shape import Shape
 from cbir.pairs import compare
-from cbir.records import Entry, Failure, Hit, Info, Placement, Report
+from cbir.records import EncoderInfo, Entry, Failure, Hit, Info, Placement, Report
 
 if TYPE_CHECKING:
-    from cbir.encoders import Encoder
     from cbir.evaluation import Evaluation, evaluate
     from cbir.explanation import Explanation, explain
 
 # Imported on first use, so that a program that only searches starts sooner.
 _ON_DEMAND = {
-    "Encoder": "encoders",
     "Evaluation": "evaluation",
     "Explanation": "explanation",
     "evaluate": "evaluation",
@@ -32,7 +32,10 @@ _ON_DEMAND = {
 }
 
 __all__ = [
+    "Auto",
     "Encoder",
+    "EncoderError",
+    "EncoderInfo",
     "Entry",
     "Error",
     "Evaluation",

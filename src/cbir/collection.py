@@ -4,10 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from cbir.errors import Error, ImageError
-from cbir.images import decode_preview, fingerprint, read_picture
-from cbir.methods.contract import Column, PictureSubject
-from cbir.records import Box, Bytes
+from cbir.images import decode_preview
+from cbir.methods.contract import Column
+from cbir.records import Bytes
 from cbir.store import Snapshot
 
 
@@ -32,19 +31,6 @@ class StoredSubject:
     def record(self, column: Column) -> Bytes:
         record: Bytes = self._snapshot.take(column, self._slots)[0]
         return record
-
-    def region(self, box: Box) -> PictureSubject:
-        """Part of the original, at its full resolution."""
-        [entry], [digest] = self._snapshot.entries(self._slots), self._snapshot.digests(self._slots)
-        problem = f"a region of the entry {entry.id!r} needs its original"
-        if entry.path is None:
-            raise Error(f"{problem}, but it was not added from a path; query with the image itself")
-        try:
-            if fingerprint(entry.path).digest != digest:
-                raise ImageError(str(entry.path), "the file has changed since it was indexed")
-            return PictureSubject(read_picture(entry.path, box))
-        except ImageError as error:
-            raise ImageError(error.source, f"{error.cause}, and {problem}") from error
 
 
 class StoredCollection:

@@ -3,6 +3,7 @@
 import importlib
 import io
 import sys
+import warnings
 
 import click
 
@@ -47,6 +48,8 @@ def main() -> None:
       cbir index ~/Pictures
       cbir query beach.jpg
     """
+    # A malformed file either is read or gets a message of ours.
+    warnings.filterwarnings("ignore", module="PIL")
     # File names leave as the bytes that they came as, whether or not those are valid text.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding=sys.getfilesystemencoding(), errors=sys.getfilesystemencodeerrors())

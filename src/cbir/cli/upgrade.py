@@ -15,4 +15,5 @@ def command() -> None:
             raise click.ClickException(
                 f"{index.path} or its folder is read-only; make both writable, or upgrade a copy"
             )
+        index.check_encoder()
     print("The index is up to date.")

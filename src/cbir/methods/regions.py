@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal, NamedTuple, get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cbir.images import Picture
 from cbir.methods.contract import Column, Subject
@@ -27,6 +28,12 @@ def _describe(picture: Picture) -> Bytes:
 
 
 REGIONS = Column("regions", version=1, width=regions.RECORD_BYTES, describe=_describe)
+
+
+def stored_colours(subject: Subject) -> NDArray[np.float32]:
+    """Each region's mean RGB in [0, 1], and then repeats of the first. A record keeps its features in pairs."""
+    red_green, blue_compactness = subject.record(REGIONS)[: 4 * regions.MAX_REGIONS].reshape(2, regions.MAX_REGIONS, 2)
+    return (np.column_stack([red_green, blue_compactness[:, 0]]) / 255).astype(np.float32)
 
 
 class RegionMatch(NamedTuple):

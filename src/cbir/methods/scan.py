@@ -61,7 +61,8 @@ def _with_feedback(query: Query, distances: Distances, distances_to: Callable[[S
     if not query.unlike:
         return liked
     unliked = reduce(np.minimum, map(distances_to, query.unlike))
-    return liked / np.maximum(liked + unliked, np.finfo(np.float32).tiny)
+    shares: Distances = liked / np.maximum(liked + unliked, np.finfo(np.float32).tiny)
+    return shares
 
 
 def _similarities(distances: Distances) -> Scores:

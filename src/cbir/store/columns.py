@@ -24,6 +24,7 @@ BLANK = b"\xa5"
 
 _PAGE_BYTES = 4040
 _PAGES_PER_READ = 128
+_PAGES_HELD = 4096
 _MAX_WIDTH = 65_536
 
 
@@ -180,12 +181,14 @@ def _caught_up(copy: _Copy, select: Select, column: StoredColumn, revision: int,
 
 
 class PageEditor:
-    """The pages that one transaction changes, written once when it ends."""
+    """The pages that one transaction changes. Each is written once, unless there are too many to hold."""
 
-    def __init__(self, connection: sqlite3.Connection, size: int) -> None:
+    def __init__(self, connection: sqlite3.Connection, revision: int, size: int) -> None:
         self._connection = connection
+        self._revision = revision
         self._size_before = size
         self._pages: dict[int, bytearray] = {}
+        self._written: set[int] = set()
 
     def read(self, column: StoredColumn, slot: int) -> bytes:
         page, start = self._find(column, slot)
@@ -197,15 +200,20 @@ class PageEditor:
         page, start = self._find(column, slot)
         page[start : start + column.width] = record
 
-    def flush(self, columns: Sequence[StoredColumn], revision: int, size: int) -> None:
-        self._connection.executemany(
-            "INSERT INTO pages VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET revision = ?2, records = ?3",
-            [(key, revision, page) for key, page in sorted(self._pages.items())],
-        )
+    def flush(self, columns: Sequence[StoredColumn], size: int) -> None:
+        self._write_out()
         for column in columns:
             self.delete_beyond(column, size)
 
-    def add(self, column: StoredColumn, revision: int, size: int, records: Bytes | None = None) -> None:
+    def _write_out(self) -> None:
+        self._connection.executemany(
+            "INSERT INTO pages VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET revision = ?2, records = ?3",
+            [(key, self._revision, page) for key, page in sorted(self._pages.items())],
+        )
+        self._written.update(self._pages)
+        self._pages.clear()
+
+    def add(self, column: StoredColumn, size: int, records: Bytes | None = None) -> None:
         """Write the pages of a new column, which are blank beyond the `records`."""
         content = b"" if records is None else records[:size].data.cast("B")
         pages = (
@@ -214,7 +222,7 @@ class PageEditor:
         )
         self._connection.executemany(
             "INSERT INTO pages VALUES (?, ?, ?)",
-            ((key, revision, page) for key, page in enumerate(pages, column.first_page)),
+            ((key, self._revision, page) for key, page in enumerate(pages, column.first_page)),
         )
 
     def slots_written_since(self, column: StoredColumn, revision: int) -> Iterator[int]:
@@ -235,7 +243,9 @@ class PageEditor:
         number, position = divmod(slot, column.per_page)
         key = column.first_page + number
         if key not in self._pages:
-            if number < column.n_pages(self._size_before):
+            if len(self._pages) >= _PAGES_HELD:
+                self._write_out()
+            if number < column.n_pages(self._size_before) or key in self._written:
                 rows = self._connection.execute("SELECT records FROM pages WHERE key = ?", (key,)).fetchall()
                 self._pages[key] = bytearray(_records(rows, column, column.per_page).data)
             else:

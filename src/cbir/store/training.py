@@ -1,6 +1,5 @@
 """Making a partition. The slow part needs only a snapshot, so other writers carry on meanwhile."""
 
-import random
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +25,7 @@ class Training(NamedTuple):
 
 def train(snapshot: Snapshot, column: StoredColumn) -> Training:
     n_cells = cell_count(snapshot.size)
-    slots = np.array(random.Random(0).sample(range(snapshot.size), min(snapshot.size, SAMPLES_PER_CELL * n_cells)))
+    slots = np.random.default_rng(0).permutation(snapshot.size)[: SAMPLES_PER_CELL * n_cells]
     parts = np.array_split(slots, -(-len(slots) // _RECORDS_PER_READ))
     sample = np.concatenate([columns.take(snapshot.select, column, part) for part in parts])
     codebook = Codebook.trained(sample.view(np.int8), n_cells)

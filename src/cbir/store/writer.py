@@ -4,7 +4,6 @@ Slots have no gaps: a removed entry's slot goes to the last entry. So scans need
 space is used again at once.
 """
 
-import hashlib
 import json
 import os
 from collections.abc import Collection, Mapping, Sequence
@@ -52,7 +51,7 @@ class Writer(Snapshot):
         self._shared = shared
         self.revision += 1
         self.removed_any = False
-        self._pages = PageEditor(connection, self.size)
+        self._pages = PageEditor(connection, self.revision, self.size)
         self._gaps: set[int] = set()
         self._touched: set[int] = set()
 
@@ -64,7 +63,7 @@ class Writer(Snapshot):
             else:
                 self._encode(partition, self._shared.codebook(partition, self), self._touched)
                 derived += partition.cells, partition.codes
-        self._pages.flush([*self.columns.values(), *derived], self.revision, self.size)
+        self._pages.flush([*self.columns.values(), *derived], self.size)
         if self._gaps:
             self.select(
                 "UPDATE columns SET last_gap = ? WHERE key IN (SELECT value FROM json_each(?))",
@@ -151,6 +150,8 @@ class Writer(Snapshot):
         return *(self.folders.split(path) if path else (None, None)), *(fingerprint or (None, None, None))
 
     def _unused_id(self, path: str | None, fingerprint: Fingerprint | None) -> str:
+        import hashlib  # not at the top: it loads OpenSSL, which a search never needs
+
         # A file's id follows from its path and content, so that indexing a folder gives the same result every time.
         seed = os.fsencode(path) + fingerprint.digest if path and fingerprint else os.urandom(16)
         while self.find(id := hashlib.blake2b(seed, digest_size=8).hexdigest()) is not None:
@@ -187,7 +188,7 @@ class Writer(Snapshot):
                 (spec.name, spec.version, spec.width, self.revision if self.size else 0, spec.is_vector),
             )
             del self.columns
-            self._pages.add(self.columns[spec.name], self.revision, self.size)
+            self._pages.add(self.columns[spec.name], self.size)
 
     def fill(self, slot: int, records: Records) -> None:
         """Set some of an entry's records, and leave the rest."""
@@ -215,8 +216,8 @@ class Writer(Snapshot):
         )
         # It stays out of `self.partitions`, lest the shared cache keep a codebook that is then rolled back.
         partition = Partition(cursor.lastrowid or 0, column, len(training.codes))
-        self._pages.add(partition.cells, self.revision, self.size, training.cells)
-        self._pages.add(partition.codes, self.revision, self.size, training.codes)
+        self._pages.add(partition.cells, self.size, training.cells)
+        self._pages.add(partition.codes, self.size, training.codes)
         changed = self._pages.slots_written_since(column, training.revision)
         self._encode(partition, training.codebook, [slot for slot in changed if slot < self.size])
 
