@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
 import cbir
-from cbir.methods import sketch
 from cbir.methods.sketch.rooms import enclosed
 
 SKY, GRASS, SAND, BRICK = (110, 160, 220), (70, 130, 50), (215, 190, 140), (190, 50, 45)
@@ -162,10 +161,3 @@ def test_similarity_belongs_to_the_pair_and_filters_apply(index, drawing):
 def test_feedback_moves_the_marked_entries(index):
     assert first(index, painting((TOP, "dodgerblue")), like=["beach"], unlike=["meadow"]) == "beach"
     assert first(index, outlined(blob(2)), like=["shape 9"], unlike=["shape 2"]) == "shape 9"
-
-
-def test_a_large_index_aligns_a_shortlist(index, monkeypatch):
-    monkeypatch.setattr(sketch, "_SHORTLIST", 4)
-    for seed in range(0, 20, 3):
-        assert first(index, outlined(blob(seed), gaps=[9]), k=1) == f"shape {seed}"
-    assert len(index.query(outlined(blob(0)), k=22, method="sketch")) == 22

@@ -16,6 +16,8 @@ from cbir.parallel import for_ranges
 from cbir.records import Bytes
 from cbir_core import layout as kernel
 
+# Each colour takes as long to match, and one with less of the paint than this is mostly a blend of two others.
+_LEAST_SHARE = 0.01
 _RECORDS_PER_THREAD = 8192
 
 
@@ -48,7 +50,7 @@ class Paint(NamedTuple):
         (height, width, _), side = pixels.shape, kernel.GRID_SIDE
         amounts = np.zeros((len(palette), side * side), np.int16)
         np.add.at(amounts, (np.asarray(strip)[0], rows * side // height * side + columns * side // width), 1)
-        used = amounts.any(axis=1)
+        used = amounts.sum(axis=1) >= _LEAST_SHARE * len(rows)
         return cls(palette[used], amounts[used])
 
     def distances(self, regions: Bytes, layouts: Bytes, threads: int = 1) -> Distances:
