@@ -32,18 +32,19 @@ def cue_weights(picture: Picture) -> dict[str, float]:
     }
 
 
-def embed(picture: Picture, weights: dict[str, float]) -> Vectors:
-    values = np.zeros(WIDTH)
+def describe(picture: Picture) -> Bytes:
+    weights, values = cue_weights(picture), np.zeros(WIDTH)
     for cue in "colour", "texture":
         project(picture.analysed(appearance).histograms, cue, weights[cue], values[CUES[cue]])
     if weights["outline"]:
         values[CUES["outline"]] = weights["outline"] * outline_vector(picture)
+    return join(values).view(np.uint8)
+
+
+def join(values: Scores) -> Vectors:
+    """The vector for cues that lie side by side in `values`, which it overwrites. Mixing them lets bytes hold them."""
     embedding.mix(values)
     return quantise(values, LENGTH)
-
-
-def describe(picture: Picture) -> Bytes:
-    return embed(picture, cue_weights(picture)).view(np.uint8)
 
 
 class Split(NamedTuple):
