@@ -27,8 +27,9 @@ from cbir.methods.vectors import Neighbours, Vectors, dots
 from cbir.records import Scores
 
 SETS = ("wang", "ukbench", "coil100", "kth-tips", "mpeg7")
-QUERIES = 300
+QUERIES = 400
 MARKED = 20
+SAME, DIFFERENT = "Two of one class", "Two of different classes"
 
 Row = tuple[str, list[str]]
 
@@ -102,22 +103,23 @@ def indexed(folder: Path) -> tuple[cbir.Index, dict[str, str], list[str]]:
 
 
 def feedback(data: Path) -> Iterator[Row]:
+    """Classes that the marks could use up are left out."""
     rows: dict[str, list[str]] = {"Before": [], "After": []}
     for name in SETS:
         index, labels, queries = indexed(data / name)
         sizes = Counter(labels.values())
+        queries = [id for id in queries if sizes[labels[id]] > MARKED + 1]
         figures: dict[str, list[Figures]] = {title: [] for title in rows}
         for id in queries:
             before = index.query(id=id, k=DEPTH + MARKED)
             marked = {hit.id: labels[hit.id] == labels[id] for hit in before[:MARKED]}
             like, unlike = ([other for other in marked if marked[other] == mark] for mark in (True, False))
-            if left := sizes[labels[id]] - 1 - len(like):
-                after = index.query(id=id, k=DEPTH + MARKED, like=like, unlike=unlike)
-                for title, hits in ("Before", before), ("After", after):
-                    right = np.array([labels[hit.id] == labels[id] for hit in hits if hit.id not in marked])
-                    figures[title].append(Figures.of_ranking(right, left, MARKED))
+            after = index.query(id=id, k=DEPTH + MARKED, like=like, unlike=unlike)
+            for title, hits in ("Before", before), ("After", after):
+                right = np.array([labels[hit.id] == labels[id] for hit in hits if hit.id not in marked])
+                figures[title].append(Figures.of_ranking(right, sizes[labels[id]] - 1 - len(like), MARKED))
         for title, cells in rows.items():
-            cells.append(f"{Figures.mean(figures[title]).mean_average_precision:.3f}" if figures[title] else "")
+            cells.append(f"{Figures.mean(figures[title]).mean_average_precision:.3f}" if queries else "-")
     yield from rows.items()
 
 
@@ -132,14 +134,13 @@ EDITS: dict[str, Callable[[Image.Image], bytes | Image.Image]] = {
     "Saved as GIF": lambda image: saved(image, "GIF"),
     "A JPEG thumbnail of 128 pixels": lambda image: saved(ImageOps.contain(image, (128, 128)), "JPEG"),
     "A thumbnail of 64 pixels": lambda image: ImageOps.contain(image, (64, 64)),
-    "Mirrored": ImageOps.mirror,
     "A fifth brighter": lambda image: ImageEnhance.Brightness(image).enhance(1.2),
     "A tenth cut from each side": lambda image: ImageOps.crop(image, min(image.size) // 10),
 }
 
 
 def similarity(data: Path) -> Iterator[Row]:
-    """Cells give the median and, in brackets, the 5th and 95th percentiles."""
+    """The median and 5th to 95th percentiles of kinds of pair, then the precision and recall of thresholds."""
     rows: dict[str, list[str]] = {}
     for name in SETS:
         index, labels, queries = indexed(data / name)
@@ -149,10 +150,13 @@ def similarity(data: Path) -> Iterator[Row]:
             for title, edit in EDITS.items():
                 samples.setdefault(title, []).append(cbir.compare(id, edit(image)))
             for hit in index.query(id=id, k=len(index), method=Undiffused()):
-                title = "Two of one class" if labels[hit.id] == labels[id] else "Two of different classes"
-                samples.setdefault(title, []).append(hit.similarity)
+                samples.setdefault(SAME if labels[hit.id] == labels[id] else DIFFERENT, []).append(hit.similarity)
         for title, values in samples.items():
             rows.setdefault(title, []).append("{:.2f} ({:.2f}-{:.2f})".format(*np.percentile(values, [50, 5, 95])))
+        for least in 0.9, 0.7, 0.5:
+            right, wrong = (np.array(samples[title]) >= least for title in (SAME, DIFFERENT))
+            cell = f"{right.sum() / (right.sum() + wrong.sum()):.0%}, {right.mean():.0%}"
+            rows.setdefault(f"{least} or more", []).append(cell)
     yield from rows.items()
 
 

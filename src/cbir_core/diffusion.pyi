@@ -10,6 +10,7 @@ def settle(
     originals: NDArray[np.int64],
     neighbours: NDArray[np.int64],
     lengths: NDArray[np.float64],
+    sources: NDArray[np.int64],
     targets: NDArray[np.float64],
     out: NDArray[np.float64],
 ) -> None: ...

@@ -21,7 +21,6 @@ cdef double SHARPNESS = 6  # a link of the usual length conducts _decay(SHARPNES
 cdef double ONE_SIDED = 0.1  # the share of that which is left if only one end chose it
 cdef double LEAK = 0.005  # of what a node's links conduct
 cdef double LEAST_LEAK = 0.0003  # so that an outlier, which conducts next to nothing, stays cold
-cdef double HOLD = 10  # how much more a source conducts to its target than to its neighbours
 cdef double OVERSHOOT = 1.6
 
 NEIGHBOURS = N_NEIGHBOURS
@@ -37,8 +36,8 @@ cdef struct Node:
     Py_ssize_t n_links
     double spacing  # the root of the mean length of the links that it chose
     double conductance  # of its links
-    double hold, inflow  # from the sources that lie on it
     double resistance
+    bint is_held
 
 
 def link(
@@ -70,14 +69,18 @@ def settle(
     const int64_t[::1] originals not None,
     const int64_t[:, ::1] neighbours not None,
     const double[:, ::1] lengths not None,
+    const int64_t[::1] sources not None,
     const double[::1] targets not None,
     double[::1] out not None,
 ):
-    """Fill `out` with each node's relevance, when the first few are held at their `targets`."""
+    """Fill `out` with each node's relevance, when the `sources` are held at their `targets`. The last of equals wins."""
     cdef Py_ssize_t n_nodes = out.shape[0], i, j
     _check_graph(n_nodes, originals, neighbours, lengths)
-    if not 0 < targets.shape[0] <= n_nodes:
-        raise ValueError("settle needs a target for at least one node, and for no more than all")
+    if targets.shape[0] != sources.shape[0]:
+        raise ValueError("settle needs a target for each source")
+    for i in range(sources.shape[0]):
+        if not 0 <= sources[i] < n_nodes:
+            raise ValueError(f"source {i} is not among the {n_nodes} nodes")
     for i in range(n_nodes):
         for j in range(N_NEIGHBOURS):
             if not (0 <= originals[i] < n_nodes and 0 <= neighbours[i, j] < n_nodes):
@@ -90,8 +93,9 @@ def settle(
         with nogil:
             _make_room(nodes, n_nodes, &neighbours[0, 0], &lengths[0, 0], links)
             _connect(nodes, n_nodes, &neighbours[0, 0], &lengths[0, 0])
-            for i in range(targets.shape[0]):
-                _hold(nodes + originals[i], targets[i])
+            out[:] = 0
+            for i in range(sources.shape[0]):
+                nodes[originals[sources[i]]].is_held, out[originals[sources[i]]] = True, targets[i]
             _balance(nodes, n_nodes, &out[0])
             for i in range(n_nodes):
                 out[i] = out[originals[i]]
@@ -194,12 +198,6 @@ cdef inline double _decay(double x) noexcept nogil:
     return value
 
 
-cdef inline void _hold(Node* node, double target) noexcept nogil:
-    cdef double grip = HOLD * (node.conductance + LEAST_LEAK)
-    node.hold += grip
-    node.inflow += grip * target
-
-
 cdef void _balance(Node* nodes, Py_ssize_t n_nodes, double* relevance) noexcept nogil:
     """Balance the flows at each node in turn, overshooting so as to near the steady state sooner (over-relaxation)."""
     cdef Py_ssize_t i, j
@@ -207,12 +205,12 @@ cdef void _balance(Node* nodes, Py_ssize_t n_nodes, double* relevance) noexcept 
     cdef Node* node
     cdef int _
     for i in range(n_nodes):
-        nodes[i].resistance = 1 / (nodes[i].conductance * (1 + LEAK) + nodes[i].hold + LEAST_LEAK)
-        relevance[i] = 0
+        nodes[i].resistance = 1 / (nodes[i].conductance * (1 + LEAK) + LEAST_LEAK)
     for _ in range(N_SWEEPS):
         for i in range(n_nodes):
-            node = nodes + i
-            inflow = node.inflow
+            node, inflow = nodes + i, 0
+            if node.is_held:
+                continue
             for j in range(node.n_links):
                 inflow += node.links[j].weight * relevance[node.links[j].to]
             relevance[i] += OVERSHOOT * (inflow * node.resistance - relevance[i])

@@ -12,7 +12,7 @@ from cbir.records import Scores
 # Marks are nodes of a graph whose cost grows by their square.
 MAX_MARKS = 2000
 # Unrelated entries have no relevance, and what resembles an unliked one should fall below them.
-_UNLIKED_TARGET = -0.05
+_UNLIKED_TARGET = -0.02
 # In a probe, the unliked entries together weigh this much against the query and the liked ones, which weigh 1.
 _DISLIKE = 0.3
 # Fewer unliked entries than this say too little to be given all of that weight.

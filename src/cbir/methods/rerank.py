@@ -120,7 +120,7 @@ class VectorMethod(Method):
 
 
 def quantise(values: Scores, length: int) -> Vectors:
-    """Signed bytes that point as `values` do. A `length` of 30 times the root of their count suits evenly spread ones."""
+    """Signed bytes that point as `values` do. Evenly spread ones suit a `length` of 30 √count."""
     vector = np.empty(len(values), np.int8)
     embedding.quantise(values, length, vector)
     return vector
