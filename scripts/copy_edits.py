@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import reduce
 from random import Random
 
+import numpy as np
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageOps
 
 Edit = Callable[[Image.Image, Random], Image.Image]
@@ -87,6 +88,27 @@ def shift_hue(image: Image.Image, rng: Random) -> Image.Image:
     return Image.merge("HSV", (hue.point(lambda h: (h + shift) % 256), saturation, value)).convert("RGB")
 
 
+def noise(image: Image.Image, rng: Random) -> Image.Image:
+    grain = np.random.default_rng(rng.getrandbits(32)).normal(0, 12, (image.height, image.width, 3))
+    return Image.fromarray((np.asarray(image) + grain).clip(0, 255).astype(np.uint8))
+
+
+def any_of(count: int) -> Edit:
+    """One edit from each of several kinds."""
+    kinds = (
+        ("crop70", "crop50"),
+        ("mirror", "quarter-turn", "tilt", "straighten", "stretch"),
+        ("grey", "brighter", "contrast", "sepia", "gamma"),
+        ("caption", "meme", "watermark", "sticker", "border", "screenshot"),
+        ("jpeg30", "half-size", "blur", "sharpen", "noise"),
+    )
+
+    def edit(image: Image.Image, rng: Random) -> Image.Image:
+        return chain(*(rng.choice(kinds[i]) for i in sorted(rng.sample(range(len(kinds)), count))))(image, rng)
+
+    return edit
+
+
 def chain(*names: str) -> Edit:
     return lambda image, rng: reduce(lambda edited, name: EDITS[name](edited, rng).convert("RGB"), names, image)
 
@@ -107,6 +129,11 @@ BASIC: dict[str, Edit] = {
 }
 EDITS: dict[str, Edit] = BASIC | {
     "jpeg5": recompress(5),
+    "jpeg30": recompress(30),
+    "noise": noise,
+    "gamma": lambda image, _: image.point(lambda level: 255 * (level / 255) ** 1.8),
+    "straighten": tilt(0.5, 3),
+    "half-size": lambda image, _: image.reduce(2),
     "sixth-size": lambda image, _: image.reduce(6),
     "blur": lambda image, _: image.filter(ImageFilter.GaussianBlur(min(image.size) / 100)),
     "sharpen": lambda image, _: image.filter(ImageFilter.UnsharpMask(2, 200)),
@@ -128,4 +155,6 @@ EDITS: dict[str, Edit] = BASIC | {
     "crop70+stretch": chain("crop70", "stretch"),
     "crop70+caption+brighter": chain("crop70", "caption", "brighter"),
     "stretch+border": chain("stretch", "border"),
+    "any two": any_of(2),
+    "any three": any_of(3),
 }

@@ -4,8 +4,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from random import Random
 
-from copy_edits import EDITS
+
 from PIL import Image, ImageDraw
+
+from scripts.copy_edits import EDITS
 
 Family = Callable[[Path, int], Iterator[Image.Image]]
 

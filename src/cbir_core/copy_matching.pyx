@@ -20,7 +20,7 @@ cdef enum:
     MAX_BUCKET = 32
     BATCH = 1024
     # Codes that differ in more bits are not looked at.
-    MAX_PROBE_DISTANCE = 9
+    MAX_PROBE_DISTANCE = 6
     MAX_CODE_DISTANCE = 13
     MATCHES_PER_POINT = 3
     MAX_POINTS = 128
@@ -225,16 +225,17 @@ def hypotheses(const float[:, ::1] stored_points not None, const uint64_t[::1] s
 
 
 def vote(const uint64_t[::1] words not None, const int64_t[:, ::1] pairs not None, const float[:, ::1] points not None,
-         const float[:, ::1] projections not None, const uint64_t[::1] codes not None, int64_t[::1] records not None,
-         double[::1] supports not None):
+         const float[:, ::1] projections not None, const uint64_t[::1] codes not None,
+         const float[::1] rarities not None, int64_t[::1] records not None, double[::1] supports not None):
     """Score the records that `pairs` touch by their best hypothesis, and return how many there are.
 
-    A pair is a position in `words` and one among the query's keypoints; they are sorted by the first.
+    A pair is a position in `words` and one among the query's keypoints; they are sorted by the first. Its weight is
+    multiplied by that keypoint's rarity.
     """
     cdef Probes query = _probes(points, projections, codes)
     cdef Py_ssize_t n_pairs = pairs.shape[0], count = 0, i, word
-    if pairs.shape[1] != 2 or not records.shape[0] == supports.shape[0] == n_pairs:
-        raise ValueError("pairs must be N x 2, and records and supports N")
+    if pairs.shape[1] != 2 or not records.shape[0] == supports.shape[0] == n_pairs or rarities.shape[0] != query.count:
+        raise ValueError("pairs must be N x 2, records and supports N, and there must be a rarity for each keypoint")
     for i in range(n_pairs):
         if not (pairs[max(i - 1, 0), 0] <= pairs[i, 0] and 0 <= pairs[i, 0] < words.shape[0]):
             raise ValueError("pairs must be sorted and name words that exist")
@@ -246,7 +247,7 @@ def vote(const uint64_t[::1] words not None, const int64_t[:, ::1] pairs not Non
         matches.count = 0
         for i in range(n_pairs):
             word = pairs[i, 0]
-            weight = _weight(query, pairs[i, 1], words[word])
+            weight = _weight(query, pairs[i, 1], words[word]) * rarities[pairs[i, 1]]
             if weight > 0:
                 _offer(&matches, word % POINTS_PER_RECORD, unpack(words[word]), query.points[pairs[i, 1]], weight)
             if matches.count and (i + 1 == n_pairs or pairs[i + 1, 0] // POINTS_PER_RECORD > word // POINTS_PER_RECORD):

@@ -7,10 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cbir.methods.copy.frames import orientations
-from cbir.methods.copy.keypoints import Codes, Keypoints
+from cbir.methods.copy.keypoints import WORDS_PER_RECORD, Codes, Keypoints
 from cbir.parallel import for_ranges
 from cbir.records import Bytes, Scores, Slots
 from cbir_core import copy_frames, copy_matching
+
+# Rows of a position among the stored words and one among the query's variants.
+Pairs = NDArray[np.int64]
 
 # Each code is also looked up with every choice of its four least certain bits flipped.
 _VARIANTS = 16
@@ -30,13 +33,11 @@ def point_scores(probes: Keypoints, records: Bytes, threads: int) -> tuple[Slots
     """The positions of the records that share any keypoint with a query, and how many agree on a placement, roughly."""
     table = copy_matching.CodeTable(_variants(probes))
 
-    def scan(part: slice) -> tuple[Slots, Scores]:
-        words = _words(records[part])
-        positions, scores = _vote(words, _pairs(table.join(words)) // (1, _VARIANTS), probes)
-        return positions + part.start, scores
+    def join(part: slice) -> Pairs:
+        return _pairs(table.join(_words(records[part]))) + (part.start * WORDS_PER_RECORD, 0)
 
-    positions, scores = zip(*for_ranges(scan, len(records), threads, _RECORDS_PER_THREAD), strict=True)
-    return np.concatenate(positions), np.concatenate(scores)
+    pairs = np.concatenate(for_ranges(join, len(records), threads, _RECORDS_PER_THREAD))
+    return _vote(_words(records), pairs, probes)
 
 
 class PointTable:
@@ -47,8 +48,8 @@ class PointTable:
         self._table = copy_matching.CodeTable(self._words)
 
     def scores(self, probes: Keypoints) -> tuple[Slots, Scores]:
-        pairs = _pairs(self._table.join(_variants(probes)))[:, ::-1] // (1, _VARIANTS)
-        return _vote(self._words, np.ascontiguousarray(pairs[np.argsort(pairs[:, 0], kind="stable")]), probes)
+        pairs = _pairs(self._table.join(_variants(probes)))[:, ::-1]
+        return _vote(self._words, pairs[np.argsort(pairs[:, 0], kind="stable")], probes)
 
 
 def _words(records: Bytes) -> Codes:
@@ -61,11 +62,14 @@ def _variants(probes: Keypoints) -> Codes:
     return variants.reshape(-1)
 
 
-def _pairs(joined: bytes) -> NDArray[np.int64]:
+def _pairs(joined: bytes) -> Pairs:
     return np.frombuffer(joined, np.int64).reshape(-1, 2)
 
 
-def _vote(words: Codes, pairs: NDArray[np.int64], probes: Keypoints) -> tuple[Slots, Scores]:
+def _vote(words: Codes, pairs: Pairs, probes: Keypoints) -> tuple[Slots, Scores]:
+    pairs = np.column_stack([pairs[:, 0], pairs[:, 1] // _VARIANTS])
+    # A keypoint that many records share, such as a plain blob, says little about any of them.
+    rarities = 1 / np.sqrt(np.sqrt(1 + np.bincount(pairs[:, 1], minlength=len(probes.codes)).astype(np.float32) / 5))
     positions, scores = np.empty(len(pairs), np.int64), np.empty(len(pairs))
-    count = copy_matching.vote(words, pairs, *probes, positions, scores)
+    count = copy_matching.vote(words, pairs, *probes, rarities, positions, scores)
     return positions[:count], scores[:count]
