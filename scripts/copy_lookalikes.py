@@ -34,6 +34,19 @@ def pages(_: Path, count: int) -> Iterator[Image.Image]:
         yield page
 
 
+def forms(_: Path, count: int) -> Iterator[Image.Image]:
+    """One invoice with different names and sums filled in."""
+    for seed in range(count):
+        rng, page = Random(seed), Image.new("RGB", (620, 877), "white")
+        draw = ImageDraw.Draw(page)
+        draw.text((60, 40), f"Invoice\n\nTo: {''.join(rng.choices('etaoinshrdlu', k=9))}", "black", font_size=14)
+        for y in range(200, 600, 40):
+            draw.rectangle((60, y, 560, y + 40), outline="grey")
+            draw.text((70, y + 12), "Delivery and assembly, as agreed", "black", font_size=12)
+        draw.text((460, 620), f"Total {rng.randrange(10**5)}", "black", font_size=12)
+        yield page
+
+
 def solids(_: Path, count: int) -> Iterator[Image.Image]:
     for i in range(count):
         yield Image.new("RGB", (200, 150), (100 + i % 5 * 4, 60 + i // 5 % 5 * 4, 40 + i // 25 * 4))
@@ -70,6 +83,7 @@ LOOKALIKES: dict[str, Family] = {
     "kth-tips": lambda data, count: photos(data / "kth-tips", count),
     "mpeg7": lambda data, count: photos(data / "mpeg7", count, 4),
     "pages": pages,
+    "forms": forms,
     "solids": solids,
     "icons": icons,
     **{f"same {edit}": sharing(edit) for edit in ("caption", "meme", "border", "watermark", "screenshot")},

@@ -14,12 +14,12 @@ include "copy_planes.pxi"
 cdef enum:
     BLOCK = 8
     MIN_SIDE = 6
-    # What `compare` reports for a block.
-    BLOCK_FIGURES = 16
+    BLOCK_FIGURES = 13
 
 # A block's variance, in grey levels squared, below which it is mostly noise.
 cdef float NOISE = 2
 cdef double DAMPING = 0.002
+cdef double BLOCK_DAMPING = 0.05
 # Refinement stops once no corner moves this many pixels.
 cdef double SETTLED = 0.03
 
@@ -52,6 +52,23 @@ ctypedef struct Block:
     int left
     int top
     int rows
+
+ctypedef struct Products:
+    # Mean products of slopes.
+    float ours
+    float theirs
+    float both
+
+ctypedef struct Figures:
+    float top
+    float area
+    Products detail
+    Products cross_detail
+    float shift_x
+    float shift_y
+    float drift
+    float our_level
+    float their_level
 
 ctypedef struct Flow:
     # The weighted equations for the shift that would align a block: [[xx, xy], [xy, yy]] shift = pull.
@@ -211,6 +228,10 @@ cdef inline float _mean_product(Block* block, const f32x8* a, const f32x8* b) no
     return f32x8_sum(total) / block.count
 
 
+cdef inline Products _products(Block* block, const f32x8* a, const f32x8* b) noexcept nogil:
+    return Products(_mean_product(block, a, a), _mean_product(block, b, b), _mean_product(block, a, b))
+
+
 cdef inline void _mix(Block* block, f32x8* a, float a_share, const f32x8* b, float b_share) noexcept nogil:
     cdef int i
     for i in range(block.rows):
@@ -306,45 +327,47 @@ cdef bint _refine(Level* level, int steps) noexcept nogil:
     return True
 
 
-cdef void _measure(Level* level, Block* block, float* out) noexcept nogil:
-    cdef f32x8[BLOCK] our_across, our_down, their_across, their_down, ours, theirs
+cdef void _measure_detail(Level* level, Block* block, Figures* out) noexcept nogil:
+    cdef f32x8[BLOCK] our_across, our_down, their_across, their_down, levels
+    out.our_level, out.their_level = _levels(level.query, block, levels), _levels(level.warped, block, levels)
     _slopes(level.query, block, 1, our_across)
     _slopes(level.query, block, level.query.width, our_down)
     _slopes(level.warped, block, 1, their_across)
     _slopes(level.warped, block, level.query.width, their_down)
+    cdef Products x = _products(block, our_across, their_across), y = _products(block, our_down, their_down)
+    out.detail = Products(x.ours + y.ours, x.theirs + y.theirs, x.both + y.both)
 
-    # The leading eigenvector of the two structure tensors' sum.
-    cdef float xx = _mean_product(block, our_across, our_across) + _mean_product(block, their_across, their_across)
+    # The main direction is the leading eigenvector of the sum of the two structure tensors.
+    cdef float spread = x.ours + x.theirs - y.ours - y.theirs
     cdef float xy = _mean_product(block, our_across, our_down) + _mean_product(block, their_across, their_down)
-    cdef float yy = _mean_product(block, our_down, our_down) + _mean_product(block, their_down, their_down)
-    cdef float cosine = (xx - yy) / (sqrtf((xx - yy) * (xx - yy) + 4 * xy * xy) + <float>1e-9)
-    cdef float x = sqrtf(max(1 + cosine, <float>0) / 2), y = sqrtf(max(1 - cosine, <float>0) / 2) * (-1 if xy < 0 else 1)
+    cdef float double_cosine = spread / (sqrtf(spread * spread + 4 * xy * xy) + <float>1e-9)
+    cdef float cosine = sqrtf(max(1 + double_cosine, <float>0) / 2)
+    cdef float sine = sqrtf(max(1 - double_cosine, <float>0) / 2) * (-1 if xy < 0 else 1)
+    _mix(block, our_across, -sine, our_down, cosine)
+    _mix(block, their_across, -sine, their_down, cosine)
+    out.cross_detail = _products(block, our_across, their_across)
 
-    cdef Warp to_unit = _to_unit(level.box)
-    out[0] = to_unit.xx * (block.left + BLOCK / 2.0) + to_unit.x
-    out[1] = to_unit.yy * (block.top + block.rows / 2.0) + to_unit.y
-    out[2] = block.count
-    out[3], out[4] = _levels(level.query, block, ours), _levels(level.warped, block, theirs)
+
+cdef void _measure_shift(Level* level, Block* block, Figures* out) noexcept nogil:
     cdef Flow flow = _flow(level, block)
-    out[11], out[12], out[13], out[14], out[15] = flow.tensor[0], flow.tensor[1], flow.tensor[2], flow.pull[0], flow.pull[1]
-    cdef int i
-    for i in range(5, 11, 3):
-        memcpy(ours, our_across, sizeof(ours))
-        memcpy(theirs, their_across, sizeof(theirs))
-        _mix(block, ours, x, our_down, y)
-        _mix(block, theirs, x, their_down, y)
-        out[i], out[i + 1] = _mean_product(block, ours, ours), _mean_product(block, theirs, theirs)
-        out[i + 2] = _mean_product(block, ours, theirs)
-        x, y = -y, x
+    cdef double trace = flow.tensor[0] + flow.tensor[2] + 1e-9, xy = flow.tensor[1]
+    cdef double xx = flow.tensor[0] + BLOCK_DAMPING * trace, yy = flow.tensor[2] + BLOCK_DAMPING * trace
+    cdef double x = (yy * flow.pull[0] - xy * flow.pull[1]) / (xx * yy - xy * xy)
+    cdef double y = (xx * flow.pull[1] - xy * flow.pull[0]) / (xx * yy - xy * xy)
+    out.shift_x, out.shift_y, out.drift = x, y, sqrt(max(x * flow.pull[0] + y * flow.pull[1], 0.0) / trace)
 
 
 def align(const float[:, ::1] query not None, const float[:, ::1] stored not None, double[::1] warp not None,
           int pixels, int steps, float[:, ::1] blocks not None):
     """Refine `warp` in place, by at most `steps` steps at about `pixels` pixels, then compare the pictures there.
 
-    Returns how many rows of `blocks` it filled: x and y (-1 to 1 across the overlap), the number of pixels, then the
-    mean squared slope of the query, that of the stored picture and their mean product, along the block's main
-    direction and then across it. There are none if the warp is degenerate.
+    Returns how many rows of `blocks` it filled, in raster order; none if the warp is degenerate. A row holds:
+
+    - the block's top, and the share of it that both pictures show;
+    - the mean squared slope of the query, that of the stored picture, and their mean product;
+    - the same for slopes across the block's main direction alone, which a straight edge does not have;
+    - the shift in x and y that would align the block better, and its length in the directions that it pins down;
+    - the mean grey level of the query, and that of the stored picture.
     """
     cdef Plane ours = plane_of(query), theirs = plane_of(stored)
     if warp.shape[0] != 6 or blocks.shape[1] != BLOCK_FIGURES or pixels < 1:
@@ -355,6 +378,7 @@ def align(const float[:, ::1] query not None, const float[:, ::1] stored not Non
     cdef float* memory = allocate(_workspace(ours, theirs))
     cdef Level level
     cdef Block block
+    cdef Figures* figures
     cdef int count = 0, left, top
     with nogil:
         level = _level(ours, theirs, result[0], pixels, memory)
@@ -364,7 +388,10 @@ def align(const float[:, ::1] query not None, const float[:, ::1] stored not Non
             for top in range(level.box.top, level.box.bottom, 8):
                 for left in range(level.box.left, level.box.right, 8):
                     if count < blocks.shape[0] and _cut(&level, left, top, &block):
-                        _measure(&level, &block, &blocks[count, 0])
+                        figures = <Figures*>&blocks[count, 0]
+                        figures.top, figures.area = top, block.count / (BLOCK * BLOCK)
+                        _measure_detail(&level, &block, figures)
+                        _measure_shift(&level, &block, figures)
                         count += 1
         free(memory)
     return count

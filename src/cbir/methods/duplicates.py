@@ -16,17 +16,16 @@ import numpy as np
 from cbir.methods.contract import Collection
 from cbir.methods.copy.frames import invariants
 from cbir.methods.copy.keypoints import FRAME, POINTS
-from cbir.methods.copy.placement import placement
 from cbir.methods.copy.plain import FRAME_REACH
 from cbir.methods.copy.shortlist import PointTable
-from cbir.methods.copy.verify import Match, verify, verify_plain
+from cbir.methods.copy.verify import Match, verify_edit, verify_plain
 from cbir.methods.copy.views import View
 from cbir.parallel import map_in_order
 from cbir.records import Placement, Progress, Slots
 from cbir_core import copy_frames
 
 _CANDIDATES = 3
-_MIN_VOTES = 8
+_MIN_VOTES = 5
 _BATCH = 128
 _ENTRIES_PER_READ = 4096
 
@@ -80,10 +79,15 @@ def _group(collection: Collection, keeper: int, copies: list[tuple[int, Match]])
     [entry], (digest, *digests) = collection.entries(slots[:1]), collection.digests(slots)
     return [Member(keeper, 1.0, None, False)] + [
         Member(
-            slot, match.similarity, placement(match.corners, (entry.width, entry.height)), bool(own and own == digest)
+            slot, match.similarity, match.footprint.placement(entry.width, entry.height), bool(own and own == digest)
         )
         for (slot, match), own in zip(copies, digests, strict=True)
     ]
+
+
+def _verify_edit(member: View, keeper: View) -> Match | None:
+    """Stricter than a query, as files are deleted on it. Two crops that merely overlap are both worth keeping."""
+    return verify_edit(member, keeper, lambda seen: seen.doubt <= 0.7 and seen.conflict <= 0.35 and seen.landmarks >= 20 and seen.overhang <= 0.1)
 
 
 class _Keepers:
@@ -120,7 +124,9 @@ class _Turn:
         found = self._first(verify_plain, near)
         if found or not self._keepers.points:
             return found
-        return self._first(verify, [*self._voted[self._keepers.includes[self._voted]][:_CANDIDATES].tolist(), *near])
+        return self._first(
+            _verify_edit, [*self._voted[self._keepers.includes[self._voted]][:_CANDIDATES].tolist(), *near]
+        )
 
     @cached_property
     def _voted(self) -> Slots:

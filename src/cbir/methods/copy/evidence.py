@@ -1,4 +1,11 @@
-"""What two aligned pictures say about being one photograph."""
+"""What two aligned pictures say about being one photograph.
+
+Another shot of the same scene can agree with a picture as widely as a captioned copy does. What gives it away is that
+it agrees nowhere exactly: the camera has moved, so near and far things are left slightly out of place. An edit may hide
+much or blur much, but whatever it leaves lies just where one warp puts it.
+
+Only +, -, *, / and square roots are used, so that every CPU reaches the same verdict.
+"""
 
 import math
 from typing import NamedTuple
@@ -6,54 +13,131 @@ from typing import NamedTuple
 import numpy as np
 
 from cbir.methods.copy.keypoints import Floats
-from cbir.methods.copy.placement import Corners
+from cbir.methods.copy.placement import Footprint
 
-BLOCK_FIGURES = 16
+# The columns of a block's row, as `copy_alignment.align` describes them.
+BLOCK_FIGURES = 13
+_TOP, _AREA, _DRIFT = 0, 1, 10
+_DETAIL, _CROSS_DETAIL, _SHIFT, _LEVELS = slice(2, 5), slice(5, 8), slice(8, 10), slice(11, 13)
+# The blocks of a full-sized overlap. With fewer, the warp itself is less certain.
+_USUAL_BLOCKS = 150
 
 
 class Evidence(NamedTuple):
-    corners: Corners
-    similarity: float
-    agreement: float
-    corners_agreeing: float
+    """Shares and correlations lie in [0, 1]; lengths are in pixels of the comparison, which is about 120 wide."""
+
+    # The mean correlation of the blocks, by their detail.
+    likeness: float
+    # The share of the detail, in either picture, that the other lacks.
+    conflict: float
+    # The same for corners and texture alone. Two outlines match more easily than what is inside them.
+    corner_conflict: float
+    # How many blocks have corners or texture that both pictures show.
+    landmarks: float
+    # 1 less the typical correlation of corners and texture, where both pictures have some.
+    noise: float
+    # In grey levels, how far the blocks' brightness strays from following one tone curve.
+    scatter: float
+    # How far the better-placed blocks are out of place, and how far neighbours are so in the same direction.
     drift: float
+    parallax: float
+    # How far the warp is from keeping right angles, and from keeping the horizon, as sines.
     shear: float
-    cover: float
+    tilt: float
+    # The share of the smaller picture that lies outside the larger.
+    overhang: float
 
     @property
-    def is_copy(self) -> bool:
-        doubt = self.drift / 0.2 + self.shear / 0.03 + (1 - self.agreement) / 0.6
-        return self.agreement >= 0.45 and self.corners_agreeing >= 4 and self.cover >= 0.5 and doubt <= 1.5
+    def doubt(self) -> float:
+        """Each divisor is the amount that alone would be too much for a copy, whose doubt is at most 1."""
+        if self.conflict > 0.62 or self.overhang > 0.7 or self.landmarks < 2:
+            return math.inf
+        # Few edits tilt a picture or shift its frame, but nearly every second shot does: then less drift is forgiven.
+        moved = min(self.tilt / 0.006, 1) + min(self.overhang / 0.02, 1)
+        return (
+            self.corner_conflict / 1.15 * (1 + 2 / (1 + self.landmarks))
+            + self.conflict * max(0, self.scatter - 6) / 3
+            + self.noise / 1.35
+            + self.parallax / 0.29
+            + self.shear / 0.035
+            + moved * self.drift / 0.105
+        )
 
 
 def correlation(blocks: Floats) -> float:
-    ours, theirs, both = (blocks[:, 5:8] + blocks[:, 8:11]).sum(axis=0).tolist()
+    """Of all the slopes at once."""
+    ours, theirs, both = blocks[:, _DETAIL].sum(axis=0).tolist()
     return float(both / math.sqrt(ours * theirs + 1e-6))
 
 
-def weigh(blocks: Floats, corners: Corners, query: tuple[int, ...], stored: tuple[int, ...]) -> Evidence:
-    area = blocks[:, 2] / 64
-    ours, theirs, both = (blocks[:, 5:8] + blocks[:, 8:11]).T
-    detail = np.maximum(ours, theirs)
-    weights = area * detail / (detail + 8) + 1e-9
-    likeness = both / np.sqrt((ours + 0.1) * (theirs + 0.1))
-    agreement = ((likeness - 0.6) / 0.3).clip(0, 1)
-    cross = np.maximum(blocks[:, 8], blocks[:, 9])
-    cross_likeness = blocks[:, 10] / np.sqrt((blocks[:, 8] + 0.1) * (blocks[:, 9] + 0.1))
-    xx, xy, yy, px, py = blocks[:, 11:16].T.astype(float)
-    trace = xx + yy + 1e-9
-    xx, yy = xx + 0.05 * trace, yy + 0.05 * trace
-    drift = np.sqrt(np.maximum((yy * px * px - 2 * xy * px * py + xx * py * py) / (xx * yy - xy * xy) / trace, 0))
-    drift = drift[(likeness > 0.5) & (np.minimum(ours, theirs) > 4)]
-    right, down = (side / math.hypot(*side) for side in (corners.T[[1, 3]] - corners.T[0]) * stored[::-1])
-    low, high = corners.min(1), corners.max(1)
-    overlap = (high.clip(0, 1) - low.clip(0, 1)).prod()
+def weigh(blocks: Floats, footprint: Footprint, query: tuple[int, ...], stored: tuple[int, ...]) -> Evidence:
+    """`query` and `stored` are the shapes of the pictures, and there is at least one block."""
+    area, detail, cross = blocks[:, _AREA], blocks[:, _DETAIL].T, blocks[:, _CROSS_DETAIL].T
+
+    def weights(squared_slopes: Floats, halfway: float) -> Floats:
+        return area * squared_slopes / (squared_slopes + halfway) + 1e-9
+
+    detail_in_either = weights(detail[:2].max(axis=0), 8)
+    corners_in_either, corners_in_both = weights(cross[:2].max(axis=0), 4), weights(cross[:2].min(axis=0), 4)
+    likeness, corner_likeness = _correlations(detail, 1), _correlations(cross, 0.5)
+    matching = weights(detail[:2].min(axis=0) * (likeness > 0.5), 40)
+
+    shifts, levels = blocks[:, _SHIFT], blocks[:, _LEVELS].T
+    neighbours = np.minimum(matching[1:], matching[:-1]) * (np.diff(blocks[:, _TOP]) == 0)
+    parallax = _quantile((shifts[1:] * shifts[:-1]).sum(axis=1), neighbours, 0.5) if neighbours.any() else 0
+    certainty = math.sqrt(min(1, float(area.sum()) / _USUAL_BLOCKS))
+    shear, tilt = _shear_and_tilt(footprint, query, stored)
     return Evidence(
-        corners,
-        0.94 * max(0, float((weights * likeness).sum() / weights.sum())),
-        float((weights * agreement).sum() / weights.sum()),
-        float((area * cross / (cross + 4) * ((cross_likeness - 0.5) / 0.4).clip(0, 1)).sum()),
-        float(np.median(drift)) if len(drift) else 1,
-        abs(float((right * down).sum())),
-        float(max(overlap, overlap / (high - low).prod())),
+        likeness=max(0, _mean(likeness, detail_in_either)),
+        conflict=1 - _mean(_ramp(likeness, 0.6, 0.9), detail_in_either),
+        corner_conflict=1 - _mean(_ramp(corner_likeness, 0.4, 0.8), corners_in_either),
+        landmarks=float((corners_in_either * _ramp(corner_likeness, 0.5, 0.9) * (cross[2] > 0.5)).sum()),
+        noise=1 - _quantile(corner_likeness, corners_in_both, 0.5),
+        scatter=max(_scatter(*levels), _scatter(*levels[::-1])),
+        drift=_quantile(blocks[:, _DRIFT], matching, 0.3),
+        parallax=math.sqrt(max(parallax, 0)),
+        shear=shear * certainty,
+        tilt=min(tilt, 0.006) * certainty,
+        overhang=1 - footprint.cover,
     )
+
+
+def _scatter(levels: Floats, other_levels: Floats) -> float:
+    """The median step between blocks that are next to each other in the other picture's order of brightness."""
+    steps = np.sort(np.abs(np.diff(levels[other_levels.argsort(kind="stable")])))
+    return float(steps[len(steps) // 2]) if len(steps) else 0
+
+
+def _shear_and_tilt(footprint: Footprint, query: tuple[int, ...], stored: tuple[int, ...]) -> tuple[float, float]:
+    _, across, down = footprint.scaled(stored[1], stored[0])
+    across, down = across / query[1], down / query[0]
+    # A stretch along the sides of either picture is no shear.
+    shear = min(
+        _cosine(across.real, across.imag, down.real, down.imag), _cosine(across.real, down.real, across.imag, down.imag)
+    )
+    return shear, min(_cosine(across.real, across.imag, *axis) for axis in ((1, 0), (0, 1)))
+
+
+def _cosine(x: float, y: float, u: float, v: float) -> float:
+    return abs(x * u + y * v) / math.sqrt((x * x + y * y) * (u * u + v * v))
+
+
+def _correlations(products: Floats, noise: float) -> Floats:
+    """Blocks whose squared slopes are well under `noise` in both pictures agree."""
+    ours, theirs, both = products + noise
+    correlations: Floats = both / np.sqrt(ours * theirs)
+    return correlations
+
+
+def _ramp(values: Floats, low: float, high: float) -> Floats:
+    return np.minimum(np.maximum((values - low) / (high - low), 0), 1)
+
+
+def _mean(values: Floats, weights: Floats) -> float:
+    return float((values * weights).sum() / weights.sum())
+
+
+def _quantile(values: Floats, weights: Floats, share: float) -> float:
+    order = values.argsort(kind="stable")
+    totals = weights[order].cumsum()
+    return float(values[order[totals.searchsorted(share * totals[-1])]])

@@ -8,7 +8,6 @@ import numpy as np
 
 from cbir.methods.contract import Collection, Matches, Method, Query, Subject
 from cbir.methods.copy.keypoints import FRAME, POINTS
-from cbir.methods.copy.placement import placement
 from cbir.methods.copy.shortlist import frame_scores, point_scores
 from cbir.methods.copy.verify import Match, verify
 from cbir.methods.copy.views import View
@@ -36,7 +35,7 @@ class Copy(Method):
     def locate(self, query: Subject, stored: Subject) -> Placement | None:
         """Where the query lies in the stored picture, or None if it is no copy."""
         match = verify(View.of(query), View.of(stored))
-        return match and placement(match.corners, stored.size)
+        return match and match.footprint.placement(*stored.size)
 
     def search(self, query: Query, collection: Collection) -> Matches:
         if query.like or query.unlike:
@@ -48,7 +47,7 @@ class Copy(Method):
         order = collection.best(similarities, query.k, slots)
         slots, similarities = slots[order], similarities[order]
         placements = [
-            placement(found[slot].corners, (entry.width, entry.height))
+            found[slot].footprint.placement(entry.width, entry.height)
             for slot, entry in zip(slots.tolist(), collection.entries(slots), strict=True)
         ]
         return Matches(slots, similarities, similarities, placements)

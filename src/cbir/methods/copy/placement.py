@@ -1,33 +1,55 @@
-"""From a warp between two previews to a `Placement` in the original."""
+"""Where a query lies in a stored picture."""
 
 import math
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import NamedTuple
 
 from cbir.methods.copy.frames import Warp
 from cbir.records import Placement
 
-# Where a query's corners fall, clockwise from its top left: x then y, as shares of the stored picture's sides.
-Corners = NDArray[np.float64]
 
-_UNIT_SQUARE = np.array([[0, 1, 1, 0], [0, 0, 1, 1], [1, 1, 1, 1]])
+class Footprint(NamedTuple):
+    """A query's top left corner, top side and left side, as x + iy in shares of the stored picture's sides."""
 
+    origin: complex
+    across: complex
+    down: complex
 
-def corners(warp: Warp, query: tuple[int, ...], stored: tuple[int, ...]) -> Corners:
-    """`query` and `stored` are the shapes of the pictures that `warp` joins."""
-    # No matrix product: BLAS rounds differently from one CPU to the next.
-    terms = (warp * (query[1], query[0], 1))[:, :, np.newaxis] * _UNIT_SQUARE
-    shares: Corners = terms.sum(axis=1) / [[stored[1]], [stored[0]]]
-    return shares
+    @classmethod
+    def of(cls, warp: Warp, query: tuple[int, ...], stored: tuple[int, ...]) -> "Footprint":
+        """`query` and `stored` are the shapes of the pictures that `warp` joins."""
+        across, down, origin = (complex(x / stored[1], y / stored[0]) for x, y in warp.T.tolist())
+        return cls(origin, across * query[1], down * query[0])
 
+    def scaled(self, width: float, height: float) -> "Footprint":
+        return Footprint(*(complex(z.real * width, z.imag * height) for z in self))
 
-def placement(shares: Corners, size: tuple[int, int]) -> Placement:
-    """`size` is the stored original's."""
-    points = shares.T * size
-    (right_x, right_y), (down_x, down_y) = (side / math.hypot(*side) for side in points[[1, 3]] - points[0])
-    mirrored = bool(right_x * down_y < right_y * down_x)
-    sign = -1 if mirrored else 1
-    rotation = round(math.degrees(math.atan2(right_y - sign * down_x, sign * right_x + down_y)), 1) % 360
-    left, top, right, bottom = (round(edge) for end in (points.min(0), points.max(0)) for edge in end.clip(0, size))
-    return Placement((left, top, right, bottom), tuple(map(tuple, points.round(1).tolist())), mirrored, rotation)
+    @property
+    def corners(self) -> tuple[tuple[float, float], ...]:
+        """Clockwise in the query."""
+        origin, across, down = self
+        return tuple((z.real, z.imag) for z in (origin, origin + across, origin + across + down, origin + down))
+
+    @property
+    def cover(self) -> float:
+        """The share of the smaller picture that lies within the larger, going by bounding boxes."""
+        shared = whole = 1.0
+        for places in zip(*self.corners, strict=True):
+            shared *= max(0, min(max(places), 1) - max(min(places), 0))
+            whole *= max(places) - min(places)
+        return shared / min(whole, 1)
+
+    def placement(self, width: int, height: int) -> Placement:
+        """In an original of this size."""
+        pixels = self.scaled(width, height)
+        across, down = pixels.across / abs(pixels.across), pixels.down / abs(pixels.down)
+        mirrored = (down / across).imag < 0
+        if mirrored:
+            across, down = -across.conjugate(), -down.conjugate()
+        turn = across - 1j * down
+        (left, right), (top, bottom) = (
+            [round(min(max(end(places), 0), side)) for end in (min, max)]
+            for places, side in zip(zip(*pixels.corners, strict=True), (width, height), strict=True)
+        )
+        corners = tuple((round(x, 1), round(y, 1)) for x, y in pixels.corners)
+        rotation = round(math.degrees(math.atan2(turn.imag, turn.real)) % 360, 1) % 360
+        return Placement((left, top, right, bottom), corners, mirrored, rotation)

@@ -13,19 +13,22 @@ from cbir.methods.copy.views import View
 from cbir_core import copy_difference
 
 # No byte of the two frames may differ by more than this, nor their cells on average by more than the next.
-FRAME_REACH = 8
-_MAX_FRAME_ERROR = 2.5
+FRAME_REACH = 10
+_MAX_FRAME_ERROR = 3
 # A nearly symmetric picture has several orientations to try: those within this much of the best, summed over cells.
 _RIVAL_MARGIN = 12
 # A block's allowance is noise^2 + (shift x slope)^2: grey levels and pixels, for luma and for colour.
 _NOISE = np.array([[2.5], [5]], np.float32)
 _SHIFT = np.array([[0.3], [0.6]], np.float32)
+# Making a thumbnail rounds its size, which can move its far edges by most of a pixel.
+_THUMBNAIL_SHIFT = np.array([[0.6], [0.8]], np.float32)
+_MAX_TYPICAL_ERROR = 1.15
 
 
 class PlainCopy(NamedTuple):
-    """`orientation` takes the query to the stored picture."""
+    """`harm` runs from 0 to 1, the most that is accepted. `orientation` takes the query to the stored picture."""
 
-    similarity: float
+    harm: float
     orientation: int
 
 
@@ -43,13 +46,13 @@ def plain_copy(query: View, stored: View) -> PlainCopy | None:
     if tint and np.ptp(stored.frame[:CELLS]) <= 1:
         return None
     if query.preview == stored.preview and not gaps[0].any():
-        return PlainCopy(1.0, 0)
+        return PlainCopy(0.0, 0)
     distances = gaps[:, :CELLS].sum(axis=1)
     likely = distances <= min(distances.min() + _RIVAL_MARGIN, _MAX_FRAME_ERROR * CELLS)
     for orientation in sorted(np.flatnonzero(likely & (gaps.max(axis=1) <= FRAME_REACH)).tolist(), key=distances.item):
         errors = _errors(query, stored, orientation)
         if errors and _is_noise(errors, tint):
-            return PlainCopy(1 - errors.typical / 20, orientation)
+            return PlainCopy(errors.typical / _MAX_TYPICAL_ERROR, orientation)
     return None
 
 
@@ -62,7 +65,8 @@ def _errors(query: View, stored: View, orientation: int) -> _Errors | None:
     blocks = np.empty((4, -(-min(height, their_height) // 4) * -(-min(width, their_width) // 4)), np.float32)
     copy_difference.differences(ours, theirs, blocks)
     squares, slopes = blocks[::2], blocks[1::2]
-    luma, colour = squares / (_NOISE**2 + _SHIFT**2 * slopes)
+    shift = _SHIFT if abs(height - their_height) + abs(width - their_width) <= 2 else _THUMBNAIL_SHIFT
+    luma, colour = squares / (_NOISE**2 + shift**2 * slopes)
     # A wide blank backdrop must not water down the errors in what stands on it.
     weights = 0.02 + slopes[0] / (slopes[0] + 4)
     figures = (luma * weights).sum() / weights.sum(), luma.max(), colour.sum() / len(colour), colour.max()
@@ -71,8 +75,8 @@ def _errors(query: View, stored: View, orientation: int) -> _Errors | None:
 
 def _is_noise(errors: _Errors, tint: int) -> bool:
     return (
-        errors.typical <= 1.15
-        and errors.worst <= min(0.6 + 5 * errors.typical, 3.5)
+        errors.typical <= _MAX_TYPICAL_ERROR
+        and errors.worst <= min(0.3 + 5 * errors.typical, 3.5)
         and errors.typical_colour <= 0.4 + errors.typical
         and errors.worst_colour <= 2 + 6 * errors.typical
         and tint <= 1 + 4 * errors.typical

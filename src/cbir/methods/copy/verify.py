@@ -1,6 +1,6 @@
 """Deciding whether two pictures show the same photograph, and where."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,11 +8,14 @@ import numpy as np
 from cbir.methods.copy.evidence import BLOCK_FIGURES, Evidence, correlation, weigh
 from cbir.methods.copy.frames import Warp, correlations, frame_warp
 from cbir.methods.copy.keypoints import Floats
-from cbir.methods.copy.placement import Corners, corners
+from cbir.methods.copy.placement import Footprint
 from cbir.methods.copy.plain import plain_copy
 from cbir.methods.copy.views import View
 from cbir_core import copy_alignment, copy_matching
 
+# Plain copies score above this, and edited ones below.
+_PLAIN_SIMILARITY = 0.95
+_MAX_DOUBT = 1.0
 _POINT_GUESSES = 3
 _MIN_FRAME_CORRELATION = 0.6
 # Pixels of the overlap, and steps of refinement: first to see whether a guess is worth more, then to judge it.
@@ -24,32 +27,32 @@ _MAX_BLOCKS = 1024
 
 class Match(NamedTuple):
     similarity: float
-    corners: Corners
+    footprint: Footprint
 
 
 def verify_plain(query: View, stored: View) -> Match | None:
+    """A match if the query is a plain copy."""
     plain = plain_copy(query, stored)
-    return plain and Match(plain.similarity, corners(frame_warp(plain.orientation, (1, 1), (1, 1)), (1, 1), (1, 1)))
+    if not plain:
+        return None
+    footprint = Footprint.of(frame_warp(plain.orientation, (1, 1), (1, 1)), (1, 1), (1, 1))
+    return Match(1 - (1 - _PLAIN_SIMILARITY) * plain.harm, footprint)
 
 
-def verify(query: View, stored: View) -> Match | None:
-    if match := verify_plain(query, stored):
-        return match
-    for evidence in overlays(query, stored):
-        if evidence.is_copy:
-            return Match(evidence.similarity, evidence.corners)
+def verify_edit(query: View, stored: View, convinces: Callable[[Evidence], bool]) -> Match | None:
+    """The first way to lay the query over the stored picture whose evidence convinces."""
+    shapes = query.grey.shape, stored.grey.shape
+    for warp in _guesses(query, stored):
+        if correlation(_align(query, stored, warp, *_COARSE)) < _MIN_COARSE_CORRELATION:
+            continue
+        blocks, footprint = _align(query, stored, warp, *_FINE), Footprint.of(warp, *shapes)
+        if len(blocks) and convinces(evidence := weigh(blocks, footprint, *shapes)):
+            return Match(_PLAIN_SIMILARITY * evidence.likeness, footprint)
     return None
 
 
-def overlays(query: View, stored: View) -> Iterator[Evidence]:
-    """What each promising way to lay the query over the stored picture shows, the likeliest first."""
-    for warp in _guesses(query, stored):
-        if correlation(_align(query, stored, warp, *_COARSE)) >= _MIN_COARSE_CORRELATION:
-            blocks = _align(query, stored, warp, *_FINE)
-            if len(blocks):
-                yield weigh(
-                    blocks, corners(warp, query.grey.shape, stored.grey.shape), query.grey.shape, stored.grey.shape
-                )
+def verify(query: View, stored: View) -> Match | None:
+    return verify_plain(query, stored) or verify_edit(query, stored, lambda evidence: evidence.doubt <= _MAX_DOUBT)
 
 
 def _guesses(query: View, stored: View) -> Iterator[Warp]:
