@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 from drawing import encoded, scene
 from figures import blob, filled, placed
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 
 import cbir
 from cbir.cli import main
@@ -57,7 +57,7 @@ def test_it_says_when_other_cues_decided():
     assert titles(photos) == ["Cues", "Regions and matched pairs"]
 
     shapes = cbir.explain(filled(blob(1)), filled(blob(2)))
-    assert "outline had the most say" in shapes.summary
+    assert "outline cue had the most say" in shapes.summary
     assert "Contours" in titles(shapes)
 
 
@@ -83,13 +83,24 @@ def test_contours_follow_the_objects_in_the_originals_pixels():
 
 @pytest.mark.parametrize("change", [lambda image: image.rotate(70, fillcolor="white"), ImageOps.mirror])
 def test_contours_of_one_shape_are_drawn_on_top_of_each_other(change):
-    def bare_blue(a, b):
+    def inked(a, b):
         [section] = cbir.explain(a, b, "shape").sections()
-        red, _, blue = np.asarray(section.panels[2].image, int).transpose(2, 0, 1)
-        return (blue - red > 150).sum()
+        return (np.asarray(section.panels[2].image).min(axis=2) < 128).sum()
 
     shape = filled(blob(3))
-    assert bare_blue(shape, change(shape)) < bare_blue(shape, filled(blob(4))) / 4
+    assert inked(shape, change(shape)) < 1.1 * inked(shape, shape) < inked(shape, filled(blob(4)))
+
+
+def test_a_sketch_is_explained_as_it_was_read():
+    corners = placed(blob(2), side=600, radius=220)
+    outline, paint = Image.new("RGB", (600, 600), "white"), Image.new("RGB", (600, 600), "white")
+    ImageDraw.Draw(outline).line(corners[:-3], "black", 5)
+    ImageDraw.Draw(paint).ellipse((50, 50, 400, 300), "red")
+
+    traced = cbir.explain(outline, filled(blob(2)), "sketch")
+    assert np.linalg.norm(traced.contours[0][:, None] - corners, axis=2).min(axis=1).max() < 20
+    assert titles(traced) == ["Contours"]
+    assert titles(cbir.explain(paint, scene(1), "sketch")) == ["Colours"]
 
 
 def test_the_overlap_of_a_copy():

@@ -60,7 +60,7 @@ def explain(a: Source, b: Source, method: str | Method = "auto") -> Explanation:
 
 
 def explain_subjects(query: Subject, stored: Subject, method: Method) -> Explanation:
-    return Explanation(**gather(query, stored, method))
+    return Explanation(**vars(gather(query, stored, method)))
 
 
 def _rereadable(source: Source) -> Source:

@@ -1,5 +1,8 @@
 """The drawings: regions with their radar polygons, traced contours, and the overlap of copies. None holds text."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw
@@ -12,76 +15,85 @@ PANEL = (720, 540)
 TILE = (240, 180)
 QUERY_INK, MATCH_INK = "#ff6a3d", "#2f7bff"
 
-_OVERSAMPLING = 2  # Pillow's lines have hard edges.
-_LIGHT_CHEQUERS, _DARK_CHEQUERS, _CHEQUER_SIDE = (240, 228), (58, 70), 10
+_OVERSAMPLING = 2
+_LIGHT_CHEQUERS = (240, 240, 243), (227, 228, 232)
+_DARK_CHEQUERS = (56, 58, 64), (68, 70, 77)
+_CHEQUER_SIDE = 10
+
+
+def fitted(size: Size, bounds: Size = PANEL) -> Size:
+    scale = min(bounds[0] / size[0], bounds[1] / size[1])
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 
 class Canvas:
-    """A picture fitted into `bounds`, to draw on in the coordinates of its original, which has `size`."""
+    """An `image` to draw on in the coordinates of its original, which has `size`."""
 
-    def __init__(self, size: Size, bounds: Size = PANEL) -> None:
-        scale = min(bounds[0] / size[0], bounds[1] / size[1])
-        width, height = (_OVERSAMPLING * max(1, round(side * scale)) for side in size)
-        self.image = Image.new("RGB", (width, height), "white")
-        self.scale = np.divide(self.image.size, size)
+    def __init__(self, image: Image.Image, size: Size) -> None:
+        self.image = image
+        self.scale = np.divide(image.size, size)
 
-    def show(self, pixels: Bytes, resample: Image.Resampling = Image.Resampling.BICUBIC) -> "Canvas":
-        self.image = Image.fromarray(pixels).resize(self.image.size, resample)
+    def line(self, points: ArrayLike, ink: str, width: float) -> "Canvas":
+        """A closed line."""
+        path = self._path(points)
+        with self._stencil(ink) as draw:
+            draw.line(path + path[:2], 255, round(width * _OVERSAMPLING), joint="curve")
         return self
 
     def outline(self, points: ArrayLike, ink: str, width: float) -> "Canvas":
-        """A closed line, cased in white so that it shows on any colour."""
-        path = self._path(points)
-        for colour, breadth in ("white", 1.6 * width), (ink, width):
-            ImageDraw.Draw(self.image).line(path + path[:2], colour, round(breadth * _OVERSAMPLING), joint="curve")
-        return self
+        """A line cased in white, which shows on any colour."""
+        return self.line(points, "white", 1.6 * width).line(points, ink, width)
 
     def dot(self, centre: tuple[float, float], ink: str, radius: float) -> "Canvas":
-        ImageDraw.Draw(self.image).circle(self._path([centre])[0], radius * _OVERSAMPLING, ink, "white", _OVERSAMPLING)
+        with self._stencil(ink) as draw:
+            draw.circle(self._path([centre])[0], radius * _OVERSAMPLING, 255)
         return self
 
     def dim_outside(self, points: ArrayLike) -> "Canvas":
-        veil = Image.new("L", self.image.size, 150)
-        ImageDraw.Draw(veil).polygon(self._path(points), 0)
-        self.image.paste("#14161a", mask=veil)
+        with self._stencil("#14161a", opacity=150) as draw:
+            draw.polygon(self._path(points), 0)
         return self
 
-    def finished(self) -> Image.Image:
-        return self.image.reduce(_OVERSAMPLING)
+    @contextmanager
+    def _stencil(self, ink: str, opacity: int = 0) -> Iterator[ImageDraw.ImageDraw]:
+        """Pillow's shapes have hard edges, so they are cut in a larger mask, through which the ink is then laid."""
+        mask = Image.new("L", (self.image.width * _OVERSAMPLING, self.image.height * _OVERSAMPLING), opacity)
+        yield ImageDraw.Draw(mask)
+        self.image.paste(ink, mask=mask.reduce(_OVERSAMPLING))
 
     def _path(self, points: ArrayLike) -> list[tuple[float, float]]:
-        return list(map(tuple, (np.asarray(points) * self.scale).tolist()))
+        return list(map(tuple, (np.asarray(points) * self.scale * _OVERSAMPLING).tolist()))
 
 
 def picture(pixels: Bytes, size: Size) -> Image.Image:
-    return Canvas(size).show(pixels).finished()
+    return Image.fromarray(pixels).resize(fitted(size))
 
 
 def region_map(segmentation: Segmentation) -> Image.Image:
     """Every block in its region's colour."""
     colours = np.array([region.colour for region in segmentation.regions], np.uint8)
-    canvas = Canvas(segmentation.size)
-    return canvas.show(colours[_labels_on(canvas, segmentation)]).finished()
+    return Image.fromarray(colours[_labels(segmentation, fitted(segmentation.size))])
 
 
 def region(segmentation: Segmentation, position: int, ink: str) -> Image.Image:
     """One region on chequers, with its centroid and radar polygon."""
-    canvas, shown = Canvas(segmentation.size, TILE), segmentation.regions[position]
-    labels = _labels_on(canvas, segmentation)
-    rows, columns = np.indices(labels.shape) // (_CHEQUER_SIDE * _OVERSAMPLING)
-    greys = np.array(_DARK_CHEQUERS if sum(shown.colour) > 3 * 170 else _LIGHT_CHEQUERS)[(rows + columns) % 2]
-    pixels = np.where(labels[..., np.newaxis] == position, shown.colour, greys[..., np.newaxis]).astype(np.uint8)
-    return canvas.show(pixels).outline(shown.polygon, ink, 2.5).dot(shown.centroid, ink, 6).finished()
+    shown, labels = segmentation.regions[position], _labels(segmentation, fitted(segmentation.size, TILE))
+    rows, columns = (np.arange(side) // _CHEQUER_SIDE % 2 == 1 for side in labels.shape)
+    chequers = _DARK_CHEQUERS if sum(shown.colour) > 3 * 170 else _LIGHT_CHEQUERS
+    palette = np.array([*chequers, shown.colour], np.uint8)
+    pixels = palette.take(np.where(labels == position, 2, rows[:, np.newaxis] ^ columns), axis=0)
+    canvas = Canvas(Image.fromarray(pixels), segmentation.size)
+    return canvas.outline(shown.polygon, ink, 2.5).dot(shown.centroid, ink, 6).image
 
 
-def _labels_on(canvas: Canvas, segmentation: Segmentation) -> Bytes:
+def _labels(segmentation: Segmentation, size: Size) -> Bytes:
     labels = Image.fromarray(segmentation.labels)
     across, down = np.minimum(np.divide(segmentation.size, segmentation.block_size), labels.size)
-    return np.asarray(labels.resize(canvas.image.size, Image.Resampling.NEAREST, (0, 0, across, down)))
+    return np.asarray(labels.resize(size, Image.Resampling.NEAREST, (0, 0, across, down)))
 
 
 def contour(pixels: Bytes, size: Size, points: Points, ink: str) -> Image.Image:
-    return Canvas(size).show(pixels).outline(points, ink, 5).finished()
+    return Canvas(picture(pixels, size), size).outline(points, ink, 5).image
 
 
 def contours_together(first: Points, second: Points) -> Image.Image:
@@ -96,9 +108,10 @@ def contours_together(first: Points, second: Points) -> Image.Image:
 
     points = np.stack([both.real, both.imag], axis=-1)
     low, high = points.min(axis=(0, 1)), points.max(axis=(0, 1))
-    side = min(PANEL)
-    points = (points - (low + high) / 2) * 0.88 * side / ((high - low).max() or 1) + side / 2
-    return Canvas((side, side)).outline(points[1], MATCH_INK, 5).outline(points[0], QUERY_INK, 5).finished()
+    scale = 0.88 / (((high - low) / PANEL).max() or 1)
+    points = (points - (low + high) / 2) * scale + np.divide(PANEL, 2)
+    canvas = Canvas(Image.new("RGB", PANEL, "white"), PANEL)
+    return canvas.line(points[1], MATCH_INK, 9).line(points[0], QUERY_INK, 4).image
 
 
 def overlap(pictures: tuple[Bytes, Bytes], sizes: tuple[Size, Size], corners: ArrayLike) -> list[Image.Image]:
@@ -106,7 +119,7 @@ def overlap(pictures: tuple[Bytes, Bytes], sizes: tuple[Size, Size], corners: Ar
 
     `corners` are where the first's corners fall in the second, clockwise from its top left.
     """
-    first, second = (Canvas(size).show(pixels) for pixels, size in zip(pictures, sizes, strict=True))
+    first, second = (Canvas(picture(pixels, size), size) for pixels, size in zip(pictures, sizes, strict=True))
     corners = np.asarray(corners)
     to_first = np.linalg.lstsq(np.column_stack([corners, np.ones(4)]), _frame(sizes[0]), rcond=None)[0]
 
@@ -114,14 +127,14 @@ def overlap(pictures: tuple[Bytes, Bytes], sizes: tuple[Size, Size], corners: Ar
     laid = first.image.convert("RGBA").transform(
         second.image.size, Image.Transform.AFFINE, between_canvases.T.ravel().tolist(), Image.Resampling.BILINEAR
     )
-    together = Canvas(sizes[1]).show(pictures[1]).dim_outside(corners)
+    together = Canvas(second.image.copy(), sizes[1]).dim_outside(corners)
     together.image.paste(laid, mask=laid)
 
     second_in_first = np.column_stack([_frame(sizes[1]), np.ones(4)]) @ to_first
     return [
-        first.dim_outside(second_in_first).outline(second_in_first, MATCH_INK, 4).finished(),
-        second.dim_outside(corners).outline(corners, QUERY_INK, 4).finished(),
-        together.finished(),
+        first.dim_outside(second_in_first).outline(second_in_first, MATCH_INK, 4).image,
+        second.dim_outside(corners).outline(corners, QUERY_INK, 4).image,
+        together.image,
     ]
 
 

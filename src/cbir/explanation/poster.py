@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from PIL import Image, ImageDraw, ImageFont
 
-from cbir.explanation.drawings import MATCH_INK
+from cbir.explanation.drawings import MATCH_INK, fitted
 from cbir.explanation.sections import Bar, Panel, Section
 
 _WIDTH, _MARGIN, _GAP = 1600, 48, 24
@@ -79,7 +79,6 @@ def _bars(bars: Sequence[Bar]) -> Image.Image:
 
 
 def _fit(image: Image.Image, onto: Image.Image, corner: tuple[int, int], room: tuple[int, int]) -> None:
-    scale = min(room[0] / image.width, room[1] / image.height)
-    width, height = (max(1, round(side * scale)) for side in image.size)
+    width, height = fitted(image.size, room)
     place = corner[0] + (room[0] - width) // 2, corner[1] + (room[1] - height) // 2
     onto.paste(image.resize((width, height), Image.Resampling.LANCZOS), place)

@@ -44,12 +44,16 @@ def summary(found: Findings) -> str:
         return "The shapes of the two largest objects decided, whatever their colour, size, place or angle."
     if found.method == "copy" and found.placement:
         how = " and ".join(changes(found.placement))
-        return f"The query is a copy of the part picked out in the match{how and ', ' + how}."
+        return f"The parts picked out were verified as copies of each other{how and ', with the query ' + how}."
     if found.method == "copy":
         return "No part of one picture could be verified in the other, so they are not copies."
+    if found.method == "sketch" and found.contours:
+        return "The drawing was read as an outline. With its gaps closed, its shape decided."
+    if found.method == "sketch":
+        return "The drawing was read as blobs of colour. Their colours and places decided."
     if found.cues:
         leading = max(found.cues, key=lambda name: found.cues[name].weight)
-        return f"Other cues than the matched regions decided the rank, and {leading} had the most say."
+        return f"Other cues than the matched regions decided the rank, and the {leading} cue had the most say."
     return f"Other cues than the matched regions decided the rank: those of the {found.method} method."
 
 
@@ -59,7 +63,7 @@ def sections(found: Findings) -> Iterator[Section]:
     if found.contours:
         yield _contours(found, found.contours)
     if found.segmentations:
-        yield _regions(found, found.segmentations)
+        yield (_regions if found.pairs else _paint)(found, found.segmentations)
     if found.method == "copy":
         yield _overlap(found)
 
@@ -81,12 +85,8 @@ def _contours(found: Findings, contours: tuple[Points, Points]) -> Section:
 
 def _regions(found: Findings, segmentations: tuple[Segmentation, Segmentation]) -> Section:
     first, second = segmentations
-    panels = []
-    for picture, segmentation in zip(_plain(found), segmentations, strict=True):
-        panels += [
-            picture,
-            Panel(f"Its {counted(len(segmentation.regions), 'region')}", drawings.region_map(segmentation)),
-        ]
+    query, match = _plain(found)
+    panels = [query, _region_map(first), match, _region_map(second)]
     decided = found.method == "regions"
     whole = "the score" if decided else "the regions' score"
     bars = [
@@ -103,6 +103,15 @@ def _regions(found: Findings, segmentations: tuple[Segmentation, Segmentation]) 
         score = sum(pair.weight * pair.similarity for pair in found.pairs)
         note = f"For illustration: by its regions alone, the match would score {score:.3f}. {note}"
     return Section("Regions and matched pairs", note, panels, bars)
+
+
+def _paint(found: Findings, segmentations: tuple[Segmentation, Segmentation]) -> Section:
+    note = "Each blob is compared with the colours of the match's regions, and with where they lie."
+    return Section("Colours", note, [*_plain(found), _region_map(segmentations[1])])
+
+
+def _region_map(segmentation: Segmentation) -> Panel:
+    return Panel(f"Its {counted(len(segmentation.regions), 'region')}", drawings.region_map(segmentation))
 
 
 def _overlap(found: Findings) -> Section:
