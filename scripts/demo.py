@@ -4,7 +4,6 @@ Without a folder it uses scikit-image's sample pictures, with variations of each
 """
 
 import shlex
-import shutil
 import sys
 import time
 from collections.abc import Iterator
@@ -17,7 +16,7 @@ import cbir
 from cbir.phrases import counted, encodable, short_name
 
 OUTPUT = Path(__file__).resolve().parent.parent / "build" / "demo"
-# These come with scikit-image, and each is CC0 or in the public domain. docs/web.md credits them.
+# These come with scikit-image, and none has a known copyright restriction. docs/web.md credits them.
 SAMPLES = {
     "astronaut": "astronaut.png",
     "bricks": "brick.png",
@@ -45,7 +44,7 @@ def variations(image: Image.Image) -> Iterator[tuple[str, Image.Image]]:
 
 
 def write_samples(folder: Path) -> None:
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     for name, file in SAMPLES.items():
         sample = Image.fromarray(cbir.load_image((files("skimage") / "data" / file).read_bytes()))
         for suffix, image in variations(sample):
@@ -53,8 +52,9 @@ def write_samples(folder: Path) -> None:
 
 
 def main(own_folder: str | None) -> None:
-    shutil.rmtree(OUTPUT, ignore_errors=True)
-    OUTPUT.mkdir(parents=True)
+    OUTPUT.mkdir(parents=True, exist_ok=True)
+    for earlier in OUTPUT.glob("demo.cbir*"):
+        earlier.unlink()
     folder = Path(own_folder).expanduser() if own_folder else OUTPUT / "pictures"
     if not own_folder:
         write_samples(folder)

@@ -79,6 +79,25 @@ def test_queries_give_what_python_does(client, index, text, settings):
         assert found == [(hit.id, hit.score, hit.similarity) for hit in hits] != []
 
 
+def test_an_index_with_an_encoder_offers_the_semantic_method(tmp_path):
+    class Thumbs:
+        name = "thumbs"
+
+        def __call__(self, pictures):
+            return [np.ravel(picture.resize((4, 4))) - 128.0 for picture in pictures]
+
+    with cbir.Index(tmp_path / "index.cbir", encoder=Thumbs()) as index:
+        index.add_many([PHOTO, scene(1)], ids=["a", "b"])
+        client = client_of(index)
+        assert "semantic" in client.get("/api/info").json()["methods"]
+        for method in "auto", "semantic":
+            hit = client.post(f"/api/query?method={method}", content=PHOTO).json()["hits"][1]
+            found = client.post(f"/api/explain?hit=b&method={method}", content=PHOTO).json()
+            assert (found["method"], found["similarity"]) == (method, hit["similarity"])
+    with cbir.Index(tmp_path / "index.cbir") as index:
+        assert client_of(index).post("/api/query?method=semantic", content=PHOTO).status_code == 503
+
+
 def test_a_copy_has_its_placement(client):
     mirrored = encoded(scene(2).transpose(Image.Transpose.FLIP_LEFT_RIGHT))
     [hit] = client.post("/api/query?method=copy", content=mirrored).json()["hits"]

@@ -20,7 +20,7 @@ pytestmark = pytest.mark.slow
 
 MARKUP = "<img src=x onerror=alert(1)>"
 ODD_ID = f"{MARKUP} a/b?c&d=%41#\n\udcff"
-PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
+PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True, "device_scale_factor": 3}
 # Without these, Chromium calls home.
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
@@ -157,7 +157,6 @@ def test_query_by_file(page, way):
     expect(page.get_by_alt_text("mine.tif")).to_have_js_property("naturalWidth", 384)
     stroke(page, page.locator(".picker"), [(0.1, 0.1), (0.9, 0.9)])
     expect(page).to_have_url(re.compile("region="))
-    names(page).first.click()
     card(page, "scene5.jpg").get_by_label("Why this match?").click()
     expect(page.get_by_role("dialog")).to_contain_text("Regions and matched pairs")
 
@@ -301,6 +300,7 @@ def test_by_keyboard_alone(page, index):
 def test_on_a_phone_in_the_dark(browser, index):
     with visiting(browser, index, color_scheme="dark", **PHONE) as page:
         page.visit("")
+        expect(card(page, "scene1.jpg").locator("img")).to_have_js_property("naturalWidth", 384)  # not the preview
         page.get_by_role("link", name="scene1.jpg").tap()
         page.get_by_role("dialog").get_by_role("link", name="Query this").tap()
         card(page, "mirrored.jpg").get_by_label("More like this").tap()

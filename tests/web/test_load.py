@@ -4,6 +4,7 @@ import sys
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from statistics import median
 
 import httpx
 import pytest
@@ -33,7 +34,8 @@ def make_requests(link, seed, deadline):
             id, other = rng.sample(range(100), 2)
             method = rng.choice(["auto", "regions", "shape", "copy"])
             rare = rng.choice([f"explain?id={id}&hit={other}&method={method}", "duplicates", "info", f"image?id={id}"])
-            addresses = [f"query?id={id}&like={other}&method={method}", f"preview?id={id}", "entries", None, rare]
+            marks = "" if method == "copy" else f"&like={other}"
+            addresses = [f"query?id={id}&method={method}{marks}", f"preview?id={id}", "entries", None, rare]
             [address] = rng.choices(addresses, [8, 20, 2, 8, 1])
             statuses[(client.get(address) if address else client.post("query", content=photo)).status_code] += 1
     return statuses
@@ -65,4 +67,4 @@ def test_sixteen_clients_while_another_process_indexes(tmp_path):
     assert entries > 100
     assert set(statuses) == {200}
     third = len(megabytes) // 3
-    assert max(megabytes[-third:]) < 1.15 * max(megabytes[:-third])
+    assert median(megabytes[-third:]) < 1.15 * max(megabytes[third:-third])

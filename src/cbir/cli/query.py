@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 import cbir
+from cbir.cli.encoding import load_encoder
 from cbir.cli.options import (
     db_option,
     ids_named,
@@ -65,10 +66,12 @@ def command(
             unlike=[id for name in unlike for id in ids_named(index, name)],
             **settings,
         )
-        if html and id is not None:
-            write_sheet(html, hits.html(f"Like {short_name(index[id])}", index.preview(id)))
-        elif html:
-            write_sheet(html, hits.html(f"Like {Path(source).name}" if isinstance(source, str) else "Hits", source))
+        if settings["method"] == "auto" and (source is not None or settings["region"]):
+            load_encoder(index)
+        if html:
+            name = short_name(index[id]) if id else Path(source).name if isinstance(source, str) else "this picture"
+            part = f", at {','.join(map(str, settings['region']))}" if settings["region"] else ""
+            write_sheet(html, hits.html(f"Like {name}{part}", index.preview(id) if id else source))
 
     if as_json:
         print_json(hits)

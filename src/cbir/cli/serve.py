@@ -1,3 +1,5 @@
+import asyncio
+import logging
 import socket
 from contextlib import suppress
 from importlib.util import find_spec
@@ -5,6 +7,7 @@ from urllib.parse import urlencode
 
 import click
 
+from cbir.cli.encoding import load_encoder
 from cbir.cli.options import db_option, open_index
 from cbir.cli.output import note
 from cbir.phrases import counted
@@ -35,10 +38,12 @@ def command(host: str, port: int, token: str | None, names: tuple[str, ...], max
             "set CBIR_TOKEN to a long random secret, or pass --token"
         )
     with open_index() as index:
+        load_encoder(index)
         hosts = [*names, host, socket.gethostname()] if token else None
         app = create_app(index, token=token or None, hosts=hosts, max_upload=max_upload * 1_000_000)
         # There is no access log, since an address can hold the token.
         config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=_SECONDS_TO_FINISH)
+        logging.getLogger("uvicorn.error").addFilter(_is_no_cancellation)
         with _listen(host, port) as listener:
             link = _link(host, listener.getsockname()[1], token)
             print(link, flush=True)
@@ -47,6 +52,11 @@ def command(host: str, port: int, token: str | None, names: tuple[str, ...], max
                 click.launch(link)
             with suppress(KeyboardInterrupt):
                 uvicorn.Server(config).run([listener])
+
+
+def _is_no_cancellation(record: logging.LogRecord) -> bool:
+    """Stopping cancels the requests that are still running, which is no fault to print a traceback for."""
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
 
 
 def _listen(host: str, port: int) -> socket.socket:

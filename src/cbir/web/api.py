@@ -18,7 +18,6 @@ _GIVES_JPEG: dict[str, Any] = {"response_class": Response, "responses": {200: {"
 
 
 def routes(service: Service) -> APIRouter:
-    index = service.index
     api = APIRouter(
         route_class=parameters.ExactRoute,
         responses={"4XX": {"model": schemas.Problem, "description": "Bad input, an unknown id or a refusal"}},
@@ -26,25 +25,24 @@ def routes(service: Service) -> APIRouter:
     )
 
     @api.get("/info", response_model=schemas.Info)
-    def info() -> Response:
+    async def info() -> Response:
         """The size of the index, its methods, and the server's limits."""
-        return Json(service.info())
+        return Json(await service.info())
 
     @api.get("/entries", response_model=schemas.Entries)
-    def entries(page: Annotated[parameters.Slice, Query()]) -> Response:
+    async def entries(page: Annotated[parameters.Slice, Query()]) -> Response:
         """A slice of the entries, roughly in the order that they were added."""
-        found = index.entries(page.start, page.stop)
-        return Json(schemas.Entries(total=len(index), entries=list(map(schemas.entry, found))))
+        return Json(await service.entries(page.start, page.stop))
 
     @api.get("/entry", response_model=schemas.Entry)
-    def entry(which: Annotated[parameters.ById, Query()]) -> Response:
+    async def entry(which: Annotated[parameters.ById, Query()]) -> Response:
         """One entry."""
-        return Json(schemas.entry(index[which.id]))
+        return Json(await service.entry(which.id))
 
     @api.get("/preview", **_GIVES_JPEG)
-    def preview(request: Request, which: Annotated[parameters.ById, Query()]) -> Response:
+    async def preview(request: Request, which: Annotated[parameters.ById, Query()]) -> Response:
         """The thumbnail that the index stores for an entry."""
-        return _jpeg(request, index.preview(which.id))
+        return _jpeg(request, await service.preview(which.id))
 
     @api.get("/image", **_GIVES_JPEG)
     async def image(request: Request, which: Annotated[parameters.SizedById, Query()]) -> Response:
@@ -82,17 +80,12 @@ def routes(service: Service) -> APIRouter:
     @api.get("/duplicates", response_model=schemas.Duplicates)
     async def duplicates(page: Annotated[parameters.DuplicateSlice, Query()]) -> Response:
         """A slice of the groups of copies. The first call after a change to the index waits for the search."""
-        groups = await service.duplicates.groups(page.edits)
-        spare = [hit.file_size or 0 for group in groups for hit in group[1:]]
-        shown = [list(map(schemas.hit, group)) for group in groups[page.start : page.stop]]
-        return Json(
-            schemas.Duplicates(total=len(groups), spare_copies=len(spare), spare_bytes=sum(spare), groups=shown)
-        )
+        return Json(await service.duplicates(page.edits, page.start, page.stop))
 
     @api.get("/duplicates/progress", response_model=schemas.Progress)
-    async def duplicates_progress() -> Response:
+    async def duplicates_progress(kind: Annotated[parameters.Copies, Query()]) -> Response:
         """How far that search has come."""
-        return Json(service.duplicates.progress)
+        return Json(service.finders[kind.edits].progress)
 
     return api
 

@@ -1,8 +1,8 @@
-"""The search for duplicates, which is long: one runs at a time, and its groups serve until the index changes."""
+"""The search for duplicates, which is long: requests share one, and its groups serve until the index changes."""
 
+import asyncio
 import threading
-
-import anyio
+from concurrent.futures import ThreadPoolExecutor
 
 import cbir
 from cbir.web.schemas import Progress
@@ -11,24 +11,23 @@ _IDLE = Progress(done=0, total=None)
 
 
 class DuplicateFinder:
-    def __init__(self, index: cbir.Index) -> None:
+    def __init__(self, index: cbir.Index, edits: bool) -> None:
         self._index = index
-        self._turn = anyio.Lock()
-        self._found: dict[bool, tuple[int, list[cbir.Hits]]] = {}
+        self._edits = edits
+        self._turn = asyncio.Lock()
+        self._thread = ThreadPoolExecutor(1, "cbir-duplicates")
+        self._revision = -1
+        self._groups: list[cbir.Hits] = []
         self.progress = _IDLE
 
-    async def groups(self, edits: bool) -> list[cbir.Hits]:
-        revision = (await anyio.to_thread.run_sync(self._index.info)).revision
-        if not self._has(edits, revision):
-            async with self._turn:
-                if not self._has(edits, revision):
-                    self._found[edits] = await self._search(edits)
-        return self._found[edits][1]
+    async def groups(self, revision: int) -> list[cbir.Hits]:
+        """As of `revision`, or later."""
+        async with self._turn:
+            if self._revision < revision:
+                self._revision, self._groups = await self._search()
+            return self._groups
 
-    def _has(self, edits: bool, revision: int) -> bool:
-        return edits in self._found and self._found[edits][0] >= revision
-
-    async def _search(self, edits: bool) -> tuple[int, list[cbir.Hits]]:
+    async def _search(self) -> tuple[int, list[cbir.Hits]]:
         unwanted = threading.Event()
 
         def report(done: int, total: int | None) -> None:
@@ -37,10 +36,10 @@ class DuplicateFinder:
             self.progress = Progress(done=done, total=total)
 
         def search() -> tuple[int, list[cbir.Hits]]:
-            return self._index.info().revision, self._index.duplicates(edits=edits, progress=report)
+            return self._index.info().revision, self._index.duplicates(edits=self._edits, progress=report)
 
         try:
-            return await anyio.to_thread.run_sync(search, abandon_on_cancel=True)
+            return await asyncio.wrap_future(self._thread.submit(search))
         finally:
             unwanted.set()
             self.progress = _IDLE

@@ -86,8 +86,12 @@ class Slice(_Parameters):
         return self.start + self.limit
 
 
-class DuplicateSlice(Slice):
+class Copies(_Parameters):
     edits: bool = Field(False, description="Count cropped and edited copies too.")
+
+
+class DuplicateSlice(Slice, Copies):
+    pass
 
 
 class Comparing(_Parameters):

@@ -9,6 +9,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
 import cbir
+from cbir.encoders import EncoderError
 from cbir.web.schemas import Json, Problem
 
 
@@ -30,7 +31,7 @@ async def _handle(_: Request, error: Exception) -> Response:
             return problem(404, str(error))
         case cbir.ImageError():
             return problem(422, f"the picture cannot be read: {error.cause}")
-        case cbir.IndexFileError():
+        case cbir.IndexFileError() | EncoderError():
             return problem(503, str(error))
     return problem(422, str(error))
 

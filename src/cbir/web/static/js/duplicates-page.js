@@ -48,12 +48,12 @@ function group(hits) {
 }
 
 /** Shows how far a long search has come, until it ends. */
-async function withProgress(content, search) {
+async function withProgress(content, edits, search) {
   const bar = h("progress", { "aria-label": "Progress" });
   const waiting = empty("copies", "Comparing the pictures", h("p", null, "A large collection takes a while."), bar);
   const timer = setInterval(async () => {
     if (!waiting.isConnected) fill(content, waiting);
-    const { done, total } = await ask("duplicates/progress").catch(() => ({}));
+    const { done, total } = await ask("duplicates/progress", { edits }).catch(() => ({}));
     if (total) bar.value = done / total;
   }, PROGRESS_INTERVAL);
   return search.finally(() => clearInterval(timer));
@@ -71,7 +71,11 @@ export function duplicatesPage() {
     const edits = Boolean(parameters.edits);
     kind.value = edits ? "edits" : "same";
     fill(tally);
-    const found = await withProgress(content, ask("duplicates", { ...slice(parameters, PAGE), edits }, { signal }));
+    const found = await withProgress(
+      content,
+      edits,
+      ask("duplicates", { ...slice(parameters, PAGE), edits }, { signal }),
+    );
     if (!found.total) {
       fill(content, empty("check", "No duplicates", h("p", null, "No picture in the index is a copy of another.")));
       return {};

@@ -38,7 +38,7 @@ export async function showResults(container, subject, parameters, signal) {
             heading,
             h(
               "ol",
-              { class: "cards" },
+              { class: "cards hits" },
               hits.map((hit) => card(hit, takesMarks)),
             ),
           ]

@@ -51,7 +51,7 @@ export function thumbnail(entry) {
 /** A thumbnail that opens the picture large. */
 export function opener(entry, ...overlays) {
   // Thin bars round a picture that nearly fits its frame look worse than a slight crop.
-  const fills = Math.abs(Math.log(entry.width / entry.height / FRAME)) < 0.13;
+  const fills = entry.width / entry.height > FRAME && entry.width / entry.height < 1.14 * FRAME;
   const attributes = {
     class: fills ? "thumbnail fills" : "thumbnail",
     href: changed({ view: entry.id, why: null }),
