@@ -2,6 +2,7 @@ import base64
 import io
 import os
 import pickle
+import shutil
 import subprocess
 import sys
 from html.parser import HTMLParser
@@ -100,7 +101,8 @@ def test_hits_still_show_once_their_index_is_closed(pictures):
 @pytest.mark.slow
 @pytest.mark.parametrize("folder", [[], ["pictures"]])
 def test_the_demo_ends_by_naming_its_sheet(pictures, folder):
-    demo = Path(__file__).parents[1] / "scripts" / "demo.py"
+    os.mkdir("scripts")  # It writes beside its own folder, so a copy leaves the checkout alone.
+    demo = shutil.copy(Path(__file__).parents[1] / "scripts" / "demo.py", "scripts")
     lines = subprocess.run([sys.executable, demo, *folder], capture_output=True, text=True, check=True).stdout
     written = Path(lines.splitlines()[-1].removeprefix("Wrote the contact sheet "))
     assert len(Page(written.read_text(encoding="utf-8")).pictures) == (3 if folder else 13)

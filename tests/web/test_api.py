@@ -93,7 +93,8 @@ def test_an_index_with_an_encoder_offers_the_semantic_method(tmp_path):
         for method in "auto", "semantic":
             hit = client.post(f"/api/query?method={method}", content=PHOTO).json()["hits"][1]
             found = client.post(f"/api/explain?hit=b&method={method}", content=PHOTO).json()
-            assert (found["method"], found["similarity"]) == (method, hit["similarity"])
+            assert found["similarity"] == hit["similarity"]
+            assert "Other cues" in found["summary"]
     with cbir.Index(tmp_path / "index.cbir") as index:
         assert client_of(index).post("/api/query?method=semantic", content=PHOTO).status_code == 503
 
