@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cbir.methods.copy.frames import Warp
 from cbir.methods.copy.keypoints import Floats
 from cbir.methods.copy.placement import Footprint
 
@@ -70,7 +71,7 @@ def correlation(blocks: Floats) -> float:
     return float(both / math.sqrt(ours * theirs + 1e-6))
 
 
-def weigh(blocks: Floats, footprint: Footprint, query: tuple[int, ...], stored: tuple[int, ...]) -> Evidence:
+def weigh(blocks: Floats, warp: Warp, query: tuple[int, ...], stored: tuple[int, ...]) -> Evidence:
     """`query` and `stored` are the shapes of the pictures, and there is at least one block."""
     area, detail, cross = blocks[:, _AREA], blocks[:, _DETAIL].T, blocks[:, _CROSS_DETAIL].T
 
@@ -86,7 +87,7 @@ def weigh(blocks: Floats, footprint: Footprint, query: tuple[int, ...], stored: 
     neighbours = np.minimum(matching[1:], matching[:-1]) * (np.diff(blocks[:, _TOP]) == 0)
     parallax = _quantile((shifts[1:] * shifts[:-1]).sum(axis=1), neighbours, 0.5) if neighbours.any() else 0
     certainty = math.sqrt(min(1, float(area.sum()) / _USUAL_BLOCKS))
-    shear, tilt = _shear_and_tilt(footprint, query, stored)
+    shear, tilt = _shear_and_tilt(warp)
     return Evidence(
         likeness=max(0, _mean(likeness, detail_in_either)),
         conflict=1 - _mean(_ramp(likeness, 0.6, 0.9), detail_in_either),
@@ -98,7 +99,7 @@ def weigh(blocks: Floats, footprint: Footprint, query: tuple[int, ...], stored: 
         parallax=math.sqrt(max(parallax, 0)),
         shear=shear * certainty,
         tilt=min(tilt, 0.006) * certainty,
-        overhang=1 - footprint.cover,
+        overhang=1 - Footprint.of(warp, query, stored).cover,
     )
 
 
@@ -108,14 +109,11 @@ def _scatter(levels: Floats, other_levels: Floats) -> float:
     return float(steps[len(steps) // 2]) if len(steps) else 0
 
 
-def _shear_and_tilt(footprint: Footprint, query: tuple[int, ...], stored: tuple[int, ...]) -> tuple[float, float]:
-    _, across, down = footprint.scaled(stored[1], stored[0])
-    across, down = across / query[1], down / query[0]
-    # A stretch along the sides of either picture is no shear.
-    shear = min(
-        _cosine(across.real, across.imag, down.real, down.imag), _cosine(across.real, down.real, across.imag, down.imag)
-    )
-    return shear, min(_cosine(across.real, across.imag, *axis) for axis in ((1, 0), (0, 1)))
+def _shear_and_tilt(warp: Warp) -> tuple[float, float]:
+    (xx, xy, _), (yx, yy, _) = warp.tolist()
+    # A stretch along the sides of either picture is no shear, and a quarter turn is no tilt.
+    shear = min(_cosine(xx, yx, xy, yy), _cosine(xx, xy, yx, yy))
+    return shear, min(_cosine(xx, yx, 1, 0), _cosine(xx, yx, 0, 1))
 
 
 def _cosine(x: float, y: float, u: float, v: float) -> float:

@@ -20,9 +20,6 @@ class Footprint(NamedTuple):
         across, down, origin = (complex(x / stored[1], y / stored[0]) for x, y in warp.T.tolist())
         return cls(origin, across * query[1], down * query[0])
 
-    def scaled(self, width: float, height: float) -> "Footprint":
-        return Footprint(*(complex(z.real * width, z.imag * height) for z in self))
-
     @property
     def corners(self) -> tuple[tuple[float, float], ...]:
         """Clockwise in the query."""
@@ -40,7 +37,7 @@ class Footprint(NamedTuple):
 
     def placement(self, width: int, height: int) -> Placement:
         """In an original of this size."""
-        pixels = self.scaled(width, height)
+        pixels = Footprint(*(complex(z.real * width, z.imag * height) for z in self))
         across, down = pixels.across / abs(pixels.across), pixels.down / abs(pixels.down)
         mirrored = (down / across).imag < 0
         if mirrored:

@@ -21,15 +21,19 @@ _RIVAL_MARGIN = 12
 _NOISE = np.array([[2.5], [5]], np.float32)
 _SHIFT = np.array([[0.3], [0.6]], np.float32)
 # Making a thumbnail rounds its size, which can move its far edges by most of a pixel.
-_THUMBNAIL_SHIFT = np.array([[0.6], [0.8]], np.float32)
-_MAX_TYPICAL_ERROR = 1.15
+_THUMBNAIL_SHIFT = np.array([[0.6], [1.2]], np.float32)
+_MAX_TYPICAL_ERROR = 1.25
 
 
 class PlainCopy(NamedTuple):
-    """`harm` runs from 0 to 1, the most that is accepted. `orientation` takes the query to the stored picture."""
+    """`harm` runs from 0 to 1, the most that is accepted. `orientation` takes the query to the stored picture.
+
+    Unless it `is_clean`, the errors are large enough to hide a slightly different view.
+    """
 
     harm: float
     orientation: int
+    is_clean: bool
 
 
 class _Errors(NamedTuple):
@@ -46,13 +50,13 @@ def plain_copy(query: View, stored: View) -> PlainCopy | None:
     if tint and np.ptp(stored.frame[:CELLS]) <= 1:
         return None
     if query.preview == stored.preview and not gaps[0].any():
-        return PlainCopy(0.0, 0)
+        return PlainCopy(0.0, 0, is_clean=True)
     distances = gaps[:, :CELLS].sum(axis=1)
     likely = distances <= min(distances.min() + _RIVAL_MARGIN, _MAX_FRAME_ERROR * CELLS)
     for orientation in sorted(np.flatnonzero(likely & (gaps.max(axis=1) <= FRAME_REACH)).tolist(), key=distances.item):
         errors = _errors(query, stored, orientation)
         if errors and _is_noise(errors, tint):
-            return PlainCopy(errors.typical / _MAX_TYPICAL_ERROR, orientation)
+            return PlainCopy(errors.typical / _MAX_TYPICAL_ERROR, orientation, errors.typical <= 0.5 and errors.worst <= 1.4)
     return None
 
 
@@ -76,7 +80,7 @@ def _errors(query: View, stored: View, orientation: int) -> _Errors | None:
 def _is_noise(errors: _Errors, tint: int) -> bool:
     return (
         errors.typical <= _MAX_TYPICAL_ERROR
-        and errors.worst <= min(0.3 + 5 * errors.typical, 3.5)
+        and errors.worst <= min(0.25 + 5.5 * errors.typical, 6)
         and errors.typical_colour <= 0.4 + errors.typical
         and errors.worst_colour <= 2 + 6 * errors.typical
         and tint <= 1 + 4 * errors.typical

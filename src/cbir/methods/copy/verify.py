@@ -16,6 +16,7 @@ from cbir_core import copy_alignment, copy_matching
 # Plain copies score above this, and edited ones below.
 _PLAIN_SIMILARITY = 0.95
 _MAX_DOUBT = 1.0
+_MAX_PLAIN_DOUBT = 0.35
 _POINT_GUESSES = 3
 _MIN_FRAME_CORRELATION = 0.6
 # Pixels of the overlap, and steps of refinement: first to see whether a guess is worth more, then to judge it.
@@ -23,6 +24,7 @@ _COARSE = 1500, 8
 _FINE = 10_000, 5
 _MIN_COARSE_CORRELATION = 0.3
 _MAX_BLOCKS = 1024
+_WHOLE_FRAMES = [Footprint.of(frame_warp(i, (1, 1), (1, 1)), (1, 1), (1, 1)) for i in range(8)]
 
 
 class Match(NamedTuple):
@@ -31,23 +33,25 @@ class Match(NamedTuple):
 
 
 def verify_plain(query: View, stored: View) -> Match | None:
-    """A match if the query is a plain copy."""
+    """A match if the query is a plain copy. One that is much degraded must also align with little doubt."""
     plain = plain_copy(query, stored)
     if not plain:
         return None
-    footprint = Footprint.of(frame_warp(plain.orientation, (1, 1), (1, 1)), (1, 1), (1, 1))
-    return Match(1 - (1 - _PLAIN_SIMILARITY) * plain.harm, footprint)
+    if not plain.is_clean:
+        evidence = _examine(query, stored, frame_warp(plain.orientation, query.grey.shape, stored.grey.shape))
+        if not evidence or evidence.doubt > _MAX_PLAIN_DOUBT:
+            return None
+    return Match(1 - (1 - _PLAIN_SIMILARITY) * plain.harm, _WHOLE_FRAMES[plain.orientation])
 
 
 def verify_edit(query: View, stored: View, convinces: Callable[[Evidence], bool]) -> Match | None:
     """The first way to lay the query over the stored picture whose evidence convinces."""
-    shapes = query.grey.shape, stored.grey.shape
     for warp in _guesses(query, stored):
-        if correlation(_align(query, stored, warp, *_COARSE)) < _MIN_COARSE_CORRELATION:
-            continue
-        blocks, footprint = _align(query, stored, warp, *_FINE), Footprint.of(warp, *shapes)
-        if len(blocks) and convinces(evidence := weigh(blocks, footprint, *shapes)):
-            return Match(_PLAIN_SIMILARITY * evidence.likeness, footprint)
+        if correlation(_align(query, stored, warp, *_COARSE)) >= _MIN_COARSE_CORRELATION:
+            evidence = _examine(query, stored, warp)
+            if evidence and convinces(evidence):
+                footprint = Footprint.of(warp, query.grey.shape, stored.grey.shape)
+                return Match(_PLAIN_SIMILARITY * evidence.likeness, footprint)
     return None
 
 
@@ -62,6 +66,12 @@ def _guesses(query: View, stored: View) -> Iterator[Warp]:
     likeness = correlations(query.frame, stored.frame)
     if likeness.max() >= _MIN_FRAME_CORRELATION:
         yield frame_warp(int(likeness.argmax()), query.grey.shape, stored.grey.shape)
+
+
+def _examine(query: View, stored: View, warp: Warp) -> Evidence | None:
+    """Refine `warp` in place, and weigh what it shows."""
+    blocks = _align(query, stored, warp, *_FINE)
+    return weigh(blocks, warp, query.grey.shape, stored.grey.shape) if len(blocks) else None
 
 
 def _align(query: View, stored: View, warp: Warp, pixels: int, steps: int) -> Floats:
