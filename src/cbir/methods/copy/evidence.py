@@ -31,12 +31,11 @@ class Evidence(NamedTuple):
     likeness: float
     # The share of the detail, in either picture, that the other lacks.
     conflict: float
-    # The same for corners and texture alone. Two outlines match more easily than what is inside them.
-    corner_conflict: float
+    # The share of one picture's corners and texture that the other lacks, for the picture that keeps more. Text adds
+    # detail to one of them; two shots each have their own. Straight edges do not count: outlines match too easily.
+    loss: float
     # How many blocks have corners or texture that both pictures show.
     landmarks: float
-    # 1 less the typical correlation of corners and texture, where both pictures have some.
-    noise: float
     # In grey levels, how far the blocks' brightness strays from following one tone curve.
     scatter: float
     # How far the better-placed blocks are out of place, and how far neighbours are so in the same direction.
@@ -50,18 +49,20 @@ class Evidence(NamedTuple):
 
     @property
     def doubt(self) -> float:
-        """Each divisor is the amount that alone would be too much for a copy, whose doubt is at most 1."""
-        if self.conflict > 0.62 or self.overhang > 0.7 or self.landmarks < 2:
+        """At most 1 for a copy. The weights come from a logistic regression on edited copies and on other shots."""
+        if self.conflict > 0.7 or self.overhang > 0.7 or self.landmarks < 2:
             return math.inf
         # Few edits tilt a picture or shift its frame, but nearly every second shot does: then less drift is forgiven.
         moved = min(self.tilt / 0.006, 1) + min(self.overhang / 0.02, 1)
+        # And nobody turns a picture by a quarter of a degree on purpose.
+        wobble = max(0, min(self.tilt / 0.0015 - 1, 1, 3 - self.tilt / 0.004))
         return (
-            self.corner_conflict / 1.15 * (1 + 2 / (1 + self.landmarks))
+            self.loss / 0.55
+            + self.parallax / 0.43
+            + self.shear / 0.034
+            + moved * (0.12 + self.drift / 0.15 + self.parallax / 0.38)
+            + wobble * 0.35
             + self.conflict * max(0, self.scatter - 6) / 3
-            + self.noise / 1.35
-            + self.parallax / 0.29
-            + self.shear / 0.035
-            + moved * self.drift / 0.105
         )
 
 
@@ -79,8 +80,9 @@ def weigh(blocks: Floats, warp: Warp, query: tuple[int, ...], stored: tuple[int,
         return area * squared_slopes / (squared_slopes + halfway) + 1e-9
 
     detail_in_either = weights(detail[:2].max(axis=0), 8)
-    corners_in_either, corners_in_both = weights(cross[:2].max(axis=0), 4), weights(cross[:2].min(axis=0), 4)
+    corners = weights(cross[:2], 4)
     likeness, corner_likeness = _correlations(detail, 1), _correlations(cross, 0.5)
+    corners_kept = _ramp(corner_likeness, 0.4, 0.8)
     matching = weights(detail[:2].min(axis=0) * (likeness > 0.5), 40)
 
     shifts, levels = blocks[:, _SHIFT], blocks[:, _LEVELS].T
@@ -91,14 +93,13 @@ def weigh(blocks: Floats, warp: Warp, query: tuple[int, ...], stored: tuple[int,
     return Evidence(
         likeness=max(0, _mean(likeness, detail_in_either)),
         conflict=1 - _mean(_ramp(likeness, 0.6, 0.9), detail_in_either),
-        corner_conflict=1 - _mean(_ramp(corner_likeness, 0.4, 0.8), corners_in_either),
-        landmarks=float((corners_in_either * _ramp(corner_likeness, 0.5, 0.9) * (cross[2] > 0.5)).sum()),
-        noise=1 - _quantile(corner_likeness, corners_in_both, 0.5),
+        loss=1 - max(_mean(corners_kept, own) for own in corners),
+        landmarks=float((corners.min(axis=0) * _ramp(corner_likeness, 0.5, 0.9)).sum()),
         scatter=max(_scatter(*levels), _scatter(*levels[::-1])),
         drift=_quantile(blocks[:, _DRIFT], matching, 0.3),
         parallax=math.sqrt(max(parallax, 0)),
         shear=shear * certainty,
-        tilt=min(tilt, 0.006) * certainty,
+        tilt=tilt * certainty,
         overhang=1 - Footprint.of(warp, query, stored).cover,
     )
 

@@ -18,6 +18,7 @@ CELLS = SIDE * SIDE
 
 
 def oriented(pixels: Bytes, orientation: int) -> Bytes:
+    """A contiguous copy of a picture, or the picture itself."""
     pixels = pixels.swapaxes(0, 1) if orientation & 4 else pixels
     return np.ascontiguousarray(pixels[:: -1 if orientation & 2 else 1, :: -1 if orientation & 1 else 1])
 

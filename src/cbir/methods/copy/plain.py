@@ -81,7 +81,7 @@ def _is_noise(errors: _Errors, tint: int) -> bool:
     return (
         errors.typical <= _MAX_TYPICAL_ERROR
         and errors.worst <= min(0.25 + 5.5 * errors.typical, 6)
-        and errors.typical_colour <= 0.4 + errors.typical
+        and errors.typical_colour <= 0.55 + errors.typical
         and errors.worst_colour <= 2 + 6 * errors.typical
         and tint <= 1 + 4 * errors.typical
     )
