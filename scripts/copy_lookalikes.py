@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from random import Random
 
-
 from PIL import Image, ImageDraw
 
 from scripts.copy_edits import EDITS

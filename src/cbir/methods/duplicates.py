@@ -87,7 +87,11 @@ def _group(collection: Collection, keeper: int, copies: list[tuple[int, Match]])
 
 def _verify_edit(member: View, keeper: View) -> Match | None:
     """Stricter than a query, as files are deleted on it. Two crops that merely overlap are both worth keeping."""
-    return verify_edit(member, keeper, lambda seen: seen.doubt <= 0.7 and seen.conflict <= 0.35 and seen.landmarks >= 20 and seen.overhang <= 0.1)
+    return verify_edit(
+        member,
+        keeper,
+        lambda seen: seen.doubt <= 0.7 and seen.conflict <= 0.35 and seen.landmarks >= 20 and seen.overhang <= 0.1,
+    )
 
 
 class _Keepers:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cbir.methods.copy.frames import CELLS, oriented, orientations
+from cbir.methods.copy.frames import CELLS, orientations, oriented
 from cbir.methods.copy.views import View
 from cbir_core import copy_difference
 
@@ -56,7 +56,9 @@ def plain_copy(query: View, stored: View) -> PlainCopy | None:
     for orientation in sorted(np.flatnonzero(likely & (gaps.max(axis=1) <= FRAME_REACH)).tolist(), key=distances.item):
         errors = _errors(query, stored, orientation)
         if errors and _is_noise(errors, tint):
-            return PlainCopy(errors.typical / _MAX_TYPICAL_ERROR, orientation, errors.typical <= 0.5 and errors.worst <= 1.4)
+            return PlainCopy(
+                errors.typical / _MAX_TYPICAL_ERROR, orientation, errors.typical <= 0.5 and errors.worst <= 1.4
+            )
     return None
 
 
