@@ -15,8 +15,8 @@ from encoders import Layout, contents
 from PIL import Image
 
 import cbir
+from cbir import EncoderError
 from cbir.cli import main
-from cbir.encoders import EncoderError
 
 SCENES = [scene(seed, (200, 150)) for seed in range(8)]
 IDS = list("abcdefgh")
@@ -73,6 +73,15 @@ def test_auto_weighs_both_kinds_of_evidence_and_other_methods_are_untouched():
     assert cbir.compare(*SCENES[:2]) < cbir.compare(*SCENES[:2], encoder=constant) < 1
     for method in ("regions", "shape"):
         assert filled(encoder=Layout()).query(SCENES[0], method=method) == plain.query(SCENES[0], method=method)
+
+
+def test_an_explanation_gives_the_encoders_say():
+    index = filled(encoder=Layout())
+    explanation = index.explain("b", SCENES[0])
+    assert explanation.similarity == cbir.compare(*SCENES[:2], encoder=Layout())
+    assert sum(cue.weight for cue in explanation.cues.values()) == pytest.approx(1)
+    assert explanation.cues["semantic"].weight > 0.5
+    assert explanation.cues["semantic"].similarity == index.explain("b", id="a", method="semantic").similarity
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -16,7 +16,7 @@ from encoders import contents
 
 import cbir
 from cbir.cli import main
-from cbir.encoders import EncoderError, Encoding
+from cbir.encoders import Encoding
 from cbir.indexing.reading import Reader
 
 pytestmark = pytest.mark.slow
@@ -135,7 +135,7 @@ def test_a_models_own_code_is_never_run(offline):
     Path("model/config.json").write_text(json.dumps(config))
     assert cbir.Index(encoder="model").sync("pictures").added == 6
     Path("model/config.json").write_text(json.dumps(config | {"model_type": "custom"}))
-    with pytest.raises(EncoderError, match="cannot be loaded"):
+    with pytest.raises(cbir.EncoderError, match="cannot be loaded"):
         cbir.Index(encoder="model")
 
 

@@ -33,8 +33,8 @@ PathLike = str | os.PathLike[str]
 class Index:
     """A searchable collection of pictures, in one file or, with no `path`, in memory.
 
-    The file is created if it is missing, unless `readonly`. An index may be shared between threads, and its file between
-    processes; every change is in the file by the time that its call returns.
+    The file is created if it is missing, unless `readonly`. An index may be shared between threads, and its file
+    between processes; every change is in the file by the time that its call returns.
 
     `encoder` adds a learned model's evidence: a Hugging Face name such as "facebook/dinov2-small", a folder, or an
     `Encoder`. The index remembers it, so a name or folder need not be given again. `device`, such as "cuda", is where
@@ -63,11 +63,7 @@ class Index:
         threads = thread_count(threads)
 
         def choose(held: EncoderInfo | None) -> Encoding | None:
-            if encoder is None:
-                return None
-            if executor is None:
-                return Encoding.chosen(encoder, device, held)
-            return Encoding.chosen(encoder, None, held).on(device)
+            return None if encoder is None else Encoding.chosen(encoder, device, held, on_workers=executor is not None)
 
         # An encoder that cannot be loaded must not leave a new file behind.
         encoding = None if readonly or (self.path and self.path.exists()) else choose(None)

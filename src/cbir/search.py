@@ -2,14 +2,14 @@
 
 import operator
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from cbir.collection import StoredCollection
 from cbir.hits import as_hit
 from cbir.indexing.add import check_id
 from cbir.methods import resolve
 from cbir.methods.contract import Method, Query, Subject
-from cbir.records import Hit, Progress, Slots
+from cbir.records import Hit, Placement, Progress, Slots
 from cbir.store import Snapshot, Where, parse_where
 
 
@@ -48,15 +48,9 @@ class Search:
             return []
         query = Query(subject, count, allowed, self.min_similarity, like, unlike, self.exact, threads)
         slots, scores, similarities, placements = self.method.search(query, collection)
-        rows = zip(
-            slots.tolist(),
-            snapshot.entries(slots),
-            scores.tolist(),
-            similarities.tolist(),
-            placements or [None] * len(slots),
-            strict=True,
-        )
-        return [as_hit(*row) for slot, *row in rows if slot != leave_out][: self.k]
+        placed: Sequence[Placement | None] = placements or [None] * len(slots)
+        hits = map(as_hit, snapshot.entries(slots), scores.tolist(), similarities.tolist(), placed)
+        return [hit for slot, hit in zip(slots.tolist(), hits, strict=True) if slot != leave_out][: self.k]
 
 
 def _ids(name: str, ids: Iterable[str] | None) -> list[str]:

@@ -26,38 +26,34 @@ class Encoding:
     encoder: Encoder | None
 
     @classmethod
-    def chosen(cls, choice: EncoderChoice, device: str | None, remembered: EncoderInfo | None = None) -> Self:
+    def chosen(
+        cls, choice: EncoderChoice, device: str | None, remembered: EncoderInfo | None = None, on_workers: bool = False
+    ) -> Self:
         """The encoder that the user names, which may be downloaded. It must be the `remembered` one, if any."""
         encoder: Encoder
+        trial: Encoder
         if is_pretrained := isinstance(choice, str | os.PathLike):
-            encoder = Pretrained.named(os.fsdecode(choice), device, remembered)
+            encoder = model = Pretrained.named(os.fsdecode(choice), device, remembered)
+            trial = replace(model, device=None) if on_workers else model  # this machine may lack their device
         else:
-            encoder = _checked_object(choice, device)
+            encoder = trial = _checked_object(choice, device)
         name, revision = encoder.name, str(getattr(encoder, "revision", None) or "")
         if remembered is not None:
             check_same(remembered, name, revision, remembered.dimensions)
 
-        side = getattr(encoder, "side", DEFAULT_SIDE)
+        side = getattr(trial, "side", DEFAULT_SIDE)
         if not (isinstance(side, int) and 0 < side <= MAX_SIDE):
             raise ValueError(f"an encoder's side is a whole number from 1 to {MAX_SIDE}, not {side!r}")
         if remembered is not None:
             return cls(replace(remembered, name=name), encoder)
         sample = Image.linear_gradient("L").resize((side, side)).convert("RGB")
-        dimensions = _vectors(encoder, [_prepared(encoder, sample)]).shape[1]
+        dimensions = _vectors(trial, [_prepared(trial, sample)]).shape[1]
         return cls(EncoderInfo(name, revision, dimensions, side, is_pretrained), encoder)
 
     @classmethod
     def recalled(cls, info: EncoderInfo, device: str | None) -> Self:
         """The encoder that an index names. Nothing is loaded until it is needed, and nothing is ever downloaded."""
         return cls(info, Pretrained(info.name, info.revision, device, may_download=False) if info.pretrained else None)
-
-    def on(self, device: str | None) -> Self:
-        """The same, for workers that have a device which this machine may lack."""
-        return (
-            replace(self, encoder=replace(self.encoder, device=device))
-            if isinstance(self.encoder, Pretrained)
-            else self
-        )
 
     def load(self) -> None:
         """Raise now whatever would stop the encoder from running."""

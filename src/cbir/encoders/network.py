@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache
+from logging import CRITICAL
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,7 @@ class Network:
         self._device = _usable_device(device)
         # An index file may name this folder, so nothing in it may bring in code: not even its configuration, which
         # can ask for kernels from the Hub.
-        sealed = {"local_files_only": True, "trust_remote_code": False}
+        sealed: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
         with self._explaining("cannot be loaded"), _quiet():
             self._processor = AutoImageProcessor.from_pretrained(folder, backend="pil", **sealed)
             model, loading = AutoModel.from_pretrained(
@@ -123,19 +124,19 @@ def _usable_device(name: str | None) -> torch.device:
 def _has_bfloat16(device: torch.device) -> bool:
     """Whether the hardware multiplies them itself: emulation is slower than float32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 @contextmanager
 def _quiet() -> Iterator[None]:
-    """Loading prints a progress bar and a report. Only settings of the whole process turn them off, so restore those."""
+    """Loading prints a progress bar and a report. Only global settings turn them off, so those are restored."""
 
     def without_bar(factory: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
         return factory(*arguments, **options | {"disable": True})
 
     verbosity, hook = logging.get_verbosity(), logging.set_tqdm_hook(without_bar)
-    logging.set_verbosity(logging.CRITICAL)
+    logging.set_verbosity(CRITICAL)
     try:
         yield
     finally:

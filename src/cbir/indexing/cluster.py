@@ -1,5 +1,6 @@
 """Connecting to a Dask cluster."""
 
+import asyncio
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
@@ -16,13 +17,18 @@ FIRST_WORKER_SECONDS = 30
 @contextmanager
 def dask_executor(address: str) -> Iterator[Executor]:
     """An executor on the workers of the scheduler at `address`, once they are known to have this version of cbir."""
-    if not address.strip():
-        raise ValueError("the scheduler's address is empty")
     try:
-        from distributed import Client
+        from distributed import Client, Security
+        from distributed.comm import connect
     except ImportError as error:
         raise Error("a scheduler needs the cluster extra: pip install 'cbir[cluster]'") from error
+
+    # A client that fails to start for any reason but a timeout hangs when it is collected, so knock first.
+    async def knock() -> None:
+        await (await connect(address, CONNECT_SECONDS, **Security().get_connection_args("client"))).close()
+
     try:
+        asyncio.run(knock())
         client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except Exception as error:  # What answers at a wrong address may say anything.
         raise Error(f"the Dask scheduler at {address} cannot be reached: {detail_of(error)}") from error

@@ -50,6 +50,7 @@ def upgrade(
         ids = snapshot.ids(np.unique(np.concatenate([snapshot.blank_slots(column) for column in stored])))
     describer = describer.only([column.name for column in columns])
     unread: list[str] = []
+    done, total = 0, len(ids)
 
     def described(ids: list[str], use_originals: bool) -> Generator[tuple[_Source, Description], None, None]:
         nonlocal done
@@ -62,7 +63,6 @@ def upgrade(
             if progress:
                 progress(done, total)
 
-    done, total = 0, len(ids)
     for use_originals in (True, False):
         with closing(described(ids, use_originals)) as stream:
             commit_in_batches(store, stream, _fill)

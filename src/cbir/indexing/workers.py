@@ -14,7 +14,7 @@ from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from cbir.encoders import Encoding
+from cbir.encoders import EncoderError, Encoding
 from cbir.errors import Error, ImageError
 from cbir.indexing.batches import Batcher
 from cbir.indexing.describe import Describer, Outcome
@@ -130,7 +130,10 @@ def describe_pictures(order: _Order) -> _Answer:
     if {column.name: column.version for column in describer.columns} != order.columns:
         raise other_version(f"a worker on {host}", f"{version()} with other signatures", order.version)
 
-    outcomes = list(describer.outcomes(order.jobs, threads=1))
+    try:
+        outcomes = list(describer.outcomes(order.jobs, threads=1))
+    except EncoderError as error:
+        raise type(error)(f"a worker on {host}: {error}") from error
     failed = (job for job, outcome in zip(order.jobs, outcomes, strict=True) if isinstance(outcome, ImageError))
     paths = (os.fsdecode(job) for job in failed if isinstance(job, str | os.PathLike))
     unseen = [path for path in paths if not _is_readable(path)]

@@ -6,18 +6,22 @@ from math import sqrt
 import numpy as np
 
 from cbir.images import Picture
-from cbir.methods.auto import Auto
-from cbir.methods.contract import Column
+from cbir.methods.auto import Auto, Cue
+from cbir.methods.contract import Column, Subject
 from cbir.methods.outline import outline_weight
 from cbir.methods.rerank import VectorMethod, quantise
 from cbir.methods.vectors import VectorSpace
 from cbir.records import Bytes, Scores
 from cbir_core import embedding
 
+_VERSION = 1
 _BUILT_IN = Auto.space.vectors
+# The built-in cues' share of the say: least for a photo, and most for a silhouette, of which models have seen few.
+_LEAST_SHARE, _MOST_SHARE = 0.2, 0.55
 # Fewer bytes than this would round a short vector too coarsely.
 _MIN_WIDTH = 128
 _BYTES_PER_STEP = 32
+# The standard deviation of a record's bytes, at which few are clipped.
 _SPREAD = 30
 
 
@@ -33,64 +37,55 @@ class Semantic(VectorMethod):
     """Ranks by the cosine of an encoder's vectors, which have `dimensions` numbers."""
 
     def __init__(self, dimensions: int) -> None:
-        width = _width(dimensions)
-        self.space, self.length = VectorSpace(Column("semantic", 1, width, _describe_semantic)), _length(width)
+        width = max(_MIN_WIDTH, -(-dimensions // _BYTES_PER_STEP) * _BYTES_PER_STEP)
+        self.space = VectorSpace(Column("semantic", _VERSION, width, self._describe))
+        self.length = round(_SPREAD * sqrt(width))
 
     def calibrate(self, distances: Scores) -> Scores:
         return Auto().calibrate(distances)
 
+    def direction(self, picture: Picture) -> Scores:
+        """The encoder's vector at unit length, turned so that no number stands out. Zero gets one fixed direction."""
+        assert isinstance(picture, EncodedPicture)
+        values = np.zeros(self.space.vectors.width)
+        if peak := np.abs(picture.embedding).max():
+            values[: len(picture.embedding)] = picture.embedding / peak  # so that no square overflows
+        else:
+            values[-1] = 1
+        # The transform takes a power of two numbers, so it turns the two ends, which overlap, one after the other.
+        span = 1 << (len(values).bit_length() - 1)
+        for part in values[:span], values[-span:], values[:span]:
+            embedding.mix(part)
+            part /= sqrt(span)
+        return values / sqrt((values * values).sum())
 
-class Combined(VectorMethod):
-    """What "auto" is in an index with an encoder: one vector that holds the default method's and the encoder's."""
+    def _describe(self, picture: Picture) -> Bytes:
+        return quantise(self.direction(picture), self.length).view(np.uint8)
+
+
+class Combined(Auto):
+    """What "auto" is in an index with an encoder. Its vector is the default method's, followed by the encoder's."""
 
     def __init__(self, dimensions: int) -> None:
-        width = _BUILT_IN.width + _width(dimensions)
-        self.space = VectorSpace(Column("combined", _BUILT_IN.version, width, _describe_combined))
-        self.length = _length(width)
+        self._semantic = Semantic(dimensions)
+        width = _BUILT_IN.width + self._semantic.space.vectors.width
+        self.space = VectorSpace(Column("combined", _VERSION + _BUILT_IN.version, width, self._describe))
+        # Neither part may grow longer than it is alone, or its bytes would be clipped.
+        self.length = int(min(Auto.length / sqrt(_MOST_SHARE), self._semantic.length / sqrt(1 - _LEAST_SHARE)))
 
-    def calibrate(self, distances: Scores) -> Scores:
-        return Auto().calibrate(distances)
+    def cues(self, a: Subject, b: Subject) -> dict[str, Cue]:
+        built_in = np.array([self.vector(subject)[: _BUILT_IN.width] for subject in (a, b)]) / self.length
+        share = float(np.square(built_in).sum()) / 2
+        cues = {name: Cue(share * weight, similarity) for name, (weight, similarity) in Auto().cues(a, b).items()}
+        return cues | {"semantic": Cue(1 - share, self._semantic.compare(a, b))}
+
+    def _describe(self, picture: Picture) -> Bytes:
+        share = _LEAST_SHARE + (_MOST_SHARE - _LEAST_SHARE) * outline_weight(picture)
+        built_in = picture.analysed(_BUILT_IN.describe).view(np.int8) / Auto.length
+        values = np.concatenate([sqrt(share) * built_in, sqrt(1 - share) * self._semantic.direction(picture)])
+        return quantise(values, self.length).view(np.uint8)
 
 
 @cache
 def encoder_columns(dimensions: int) -> tuple[Column, ...]:
     return *Semantic(dimensions).space.columns, *Combined(dimensions).space.columns
-
-
-def _describe_semantic(picture: Picture) -> Bytes:
-    return _record(_direction(picture))
-
-
-def _describe_combined(picture: Picture) -> Bytes:
-    share = 0.15 + 0.6 * outline_weight(picture)
-    built_in = picture.analysed(_BUILT_IN.describe).view(np.int8) / Auto.length
-    return _record(np.concatenate([sqrt(share) * built_in, sqrt(1 - share) * _direction(picture)]))
-
-
-def _direction(picture: Picture) -> Scores:
-    """The encoder's vector at unit length, padded to a record's width. Zero stands for one fixed direction."""
-    assert isinstance(picture, EncodedPicture)
-    values = np.zeros(_width(len(picture.embedding)))
-    if peak := np.abs(picture.embedding).max():
-        values[: len(picture.embedding)] = picture.embedding / peak  # so that no square overflows
-    else:
-        values[-1] = 1
-    return values / sqrt((values * values).sum())
-
-
-def _record(values: Scores) -> Bytes:
-    """Turn the vector so that no number stands out, and round it to signed bytes."""
-    # The transform takes a power of two numbers, so it turns the two ends in turn, which overlap.
-    span = 1 << (len(values).bit_length() - 1)
-    for part in values[:span], values[-span:], values[:span]:
-        embedding.mix(part)
-        part /= sqrt(span)
-    return quantise(values, _length(len(values))).view(np.uint8)
-
-
-def _width(dimensions: int) -> int:
-    return max(_MIN_WIDTH, -(-dimensions // _BYTES_PER_STEP) * _BYTES_PER_STEP)
-
-
-def _length(width: int) -> int:
-    return round(_SPREAD * sqrt(width))
