@@ -150,6 +150,8 @@ def test_pillows_limit_is_neither_applied_nor_changed(monkeypatch, format):
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
     assert cbir.load_image(content).shape == (64, 96, 3)
     assert Image.MAX_IMAGE_PIXELS == 100
+    with pytest.raises(Image.DecompressionBombError):
+        Image.open(io.BytesIO(content))
 
 
 def test_loans_stay_within_the_budget_or_run_alone():

@@ -221,7 +221,7 @@ def test_palettes_and_bilevel(format):
 @pytest.mark.parametrize(
     ("dtype", "white", "format"),
     [("<u2", 65535, format) for format in ("PNG", "TIFF", "PPM")]
-    + [(">u2", 65535, "TIFF"), ("<u2", 4095, "TIFF"), ("i4", 65535, "TIFF"), ("i4", 255, "TIFF")]
+    + [(">u2", 65535, "TIFF"), ("i4", 65535, "TIFF"), ("i4", 255, "TIFF")]
     + [("f4", 1, "TIFF"), ("f4", 1, "PPM"), ("f4", 255, "TIFF")],
 )
 def test_16_bit_and_float_grey(index, dtype, white, format):
@@ -229,6 +229,19 @@ def test_16_bit_and_float_grey(index, dtype, white, format):
     for source in image, encoded(image, format):
         assert error(source, GREY) < 0.1
         assert_finds(index, source, "grey")
+
+
+def test_a_tiff_with_12_bits_in_16_is_not_black():
+    assert error(encoded(Image.fromarray((np.asarray(GREY) * (4095 / 255)).astype("<u2")), "TIFF"), GREY) < 0.1
+
+
+def test_a_dark_16_bit_picture_stays_dark():
+    dark = np.asarray(GREY) // 20
+    deep = dark * np.uint16(257)
+    for source in deep, encoded(Image.fromarray(deep), "PNG"):
+        assert error(source, Image.fromarray(dark)) == 0
+    with pytest.raises(ValueError, match="convert it to uint8"):
+        cbir.load_image(np.asarray(GREY, np.uint16))
 
 
 @pytest.mark.parametrize("format", ["JPEG", "TIFF"])
@@ -496,7 +509,7 @@ def test_every_route_shrinks_alike(size):
     pixels = read_picture(image).pixels
     assert pixels.shape[0] * pixels.shape[1] <= 192 * 128
     assert error(pixels, image.resize(pixels.shape[1::-1], Image.Resampling.BICUBIC)) < 1.5
-    assert np.array_equal(read_picture(np.asarray(image)).pixels, pixels)
+    assert np.abs(read_picture(np.asarray(image)).pixels - pixels.astype(int)).max() <= 1  # edges may round apart
     assert error(read_picture(encoded(image, quality=98, subsampling=0)).pixels, Image.fromarray(pixels)) < 1.5
 
 

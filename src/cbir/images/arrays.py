@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cbir.images.depth import Levels, levels_of, to_bytes
+from cbir.images.depth import FULL_16_BITS, Levels, to_bytes
 from cbir.images.pixels import strips
 from cbir.records import Bytes
 
@@ -17,11 +17,9 @@ def checked_pixels(array: NDArray[Any]) -> Bytes:
     samples = _channels_last(np.asarray(array))
     if samples.dtype == np.uint8:
         return samples
-    rows = [slice(*strip) for strip in strips(0, len(samples), samples.shape[1])]
-    levels = _levels(samples, rows)
-    pixels = np.empty(samples.shape, np.uint8)
-    for strip in rows:
-        pixels[strip] = to_bytes(samples[strip], levels)
+    levels, pixels = _levels(samples), np.empty(samples.shape, np.uint8)
+    for top, bottom in strips(0, len(samples), samples.shape[1]):
+        pixels[top:bottom] = to_bytes(samples[top:bottom], levels)
     return pixels
 
 
@@ -40,10 +38,15 @@ def _channels_last(array: NDArray[Any]) -> NDArray[Any]:
     raise ValueError(problem)
 
 
-def _levels(samples: NDArray[Any], rows: list[slice]) -> Levels:
+def _levels(samples: NDArray[Any]) -> Levels:
     kind = samples.dtype.kind
     if kind == "u" and samples.itemsize == 2:
-        return levels_of(samples[strip] for strip in rows)
+        if 0 < (high := samples.max()) <= 255:
+            raise ValueError(
+                f"a uint16 array has its white at 65535, but this one reaches only {high};"
+                " if white is 255, convert it to uint8"
+            )
+        return FULL_16_BITS
     if kind == "f":
         low, high = samples.min(), samples.max()
         if not (np.isfinite(low) and np.isfinite(high)):

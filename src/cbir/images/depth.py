@@ -10,9 +10,11 @@ from cbir.records import Bytes
 
 Levels = tuple[float, float]
 
+FULL_16_BITS = 0, 65535
+
 
 def levels_of(strips: Iterable[NDArray[Any]]) -> Levels:
-    """Black and white, judged from the values, because files seldom say.
+    """Black and white, judged from the values, for the files that seldom say.
 
     Sensors put 8, 10 or 12 bits in 16, and floats run to 1 or to 255. Each of these scales is taken only if a deeper
     one would leave the picture all but black. Values on no usual scale are stretched from the least to the greatest.

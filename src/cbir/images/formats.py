@@ -14,7 +14,6 @@ from PIL import ExifTags, Image, ImageFile
 from cbir.images.failures import Unreadable, detail_of
 from cbir.images.files import Encoded
 from cbir.images.limits import check_size
-from cbir.images.pixels import make_room
 
 READ_SIZE = 1 << 22  # Pillow's 64 kB would have a decoder stop and take the GIL dozens of times a photo.
 
@@ -133,12 +132,7 @@ def _refusal(expected: Format | None, complaint: str | None, missing: list[Forma
 
 
 def decode(image: ImageFile.ImageFile) -> None:
-    """Load an image from `open_image`. A TIFF that had to make its own room would apply Pillow's limit on pixels."""
-    if image.format == TIFF.name:  # Its `size` is the upright one, and it is turned after decoding.
-        tags = image.tag_v2  # type: ignore[attr-defined]
-        make_room(image, (tags[ExifTags.Base.ImageWidth], tags[ExifTags.Base.ImageLength]))
-    elif image.format not in ("GIF", "ICO"):  # These make their own room.
-        make_room(image, image.size)
+    """Load an image from `open_image`."""
     image.decodermaxblock = READ_SIZE
     image.load()
 

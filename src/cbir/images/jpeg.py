@@ -5,10 +5,13 @@ from typing import IO
 from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
+from cbir.images.exemption import exempt
+
 
 def open_image(stream: IO[bytes], name: str = "") -> JpegImageFile:
     """Unlike Pillow's opener, this does not look for the further views of an MPO file."""
-    return _Jpeg(stream, name)
+    with exempt():
+        return _Jpeg(stream, name)
 
 
 class _Jpeg(JpegImageFile):

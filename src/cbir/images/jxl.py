@@ -11,8 +11,6 @@ from typing import IO, Any
 from PIL import Image, ImageFile
 from pillow_jxl.JpegXLImagePlugin import JXLImageFile
 
-from cbir.images.pixels import make_room
-
 _SIGNATURE = b"\xff\x0a"
 _ASPECT_RATIOS = ((1, 1), (12, 10), (4, 3), (3, 2), (16, 9), (5, 4), (2, 1))
 
@@ -43,14 +41,20 @@ class _Deferred(ImageFile.ImageFile):
     def load(self) -> Any:
         if self.fp:
             self.fp.seek(0)
-            decoded = JXLImageFile(self.fp)
-            make_room(decoded, decoded.size)
+            decoded = _Decoded(self.fp)
             decoded.load()  # type: ignore[no-untyped-call]
             self.im, self.info, self._mode, self._size = decoded.im, decoded.info, decoded.mode, decoded.size
             self.fp = None
             if self._turned and not decoded.jpeg:  # libjxl has turned it, and EXIF says so again.
                 self.info.pop("exif", None)
         return Image.Image.load(self)
+
+
+class _Decoded(JXLImageFile):
+    def load_prepare(self) -> None:
+        """The plug-in gives its tile as a plain tuple, which Pillow 13 does not take."""
+        self.tile = [ImageFile._Tile(*tile) for tile in self.tile]
+        super().load_prepare()
 
 
 def _seek_codestream(stream: IO[bytes]) -> None:

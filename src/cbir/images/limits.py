@@ -1,6 +1,8 @@
 """How large a picture may be, and how much memory all threads' decoders may hold between them."""
 
+import ctypes
 import os
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -13,6 +15,7 @@ MAX_SIDE = 1_000_000  # Pillow spends memory on each row, however short.
 MAX_MEMORY = 4 << 30  # For one file. Some decoders hold over 20 bytes a pixel.
 MEMORY_BUDGET = 768 << 20
 UNCOUNTED_MEMORY = 4 << 20  # Small pictures need not queue behind a huge one.
+_TRIMMED_MEMORY = 64 << 20
 
 
 def check_size(width: int, height: int) -> None:
@@ -56,9 +59,17 @@ class Budget:
                 repaid.wait_for(is_due)
             yield
         finally:
+            if amount > _TRIMMED_MEMORY:
+                _trim_heap()
             with repaid:
                 loans.pop(ticket, None)
                 repaid.notify_all()
+
+
+def _trim_heap() -> None:
+    """glibc keeps Pillow's freed blocks for the thread that used them, so each of many would hold a large picture."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 _budget = Budget(MEMORY_BUDGET)

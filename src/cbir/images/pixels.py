@@ -19,15 +19,6 @@ def image_of(pixels: Bytes, mode: str = "RGB") -> Image.Image:
     return Image.frombytes(mode, (pixels.shape[1], pixels.shape[0]), np.ascontiguousarray(pixels).data)
 
 
-def make_room(image: Image.Image, size: tuple[int, int]) -> None:
-    """Give an image that is about to be decoded one block of memory for its pixels.
-
-    Left to itself, Pillow takes blocks of 16 MB. Once they are freed glibc keeps them for the same thread, so each of
-    many threads would come to hold a large picture's worth.
-    """
-    image.im = Image.core.new_block(image.mode, size)  # type: ignore[attr-defined]
-
-
 def strips(top: int, bottom: int, width: int, multiple: int = 1) -> Iterator[tuple[int, int]]:
     """Ranges of rows that are small enough to convert without a second copy of a large image."""
     step = max(1, STRIP_PIXELS // (width * multiple)) * multiple

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 import numpy as np
 from PIL import Image
 
-from cbir.images.depth import Levels, levels_of, to_bytes
+from cbir.images.depth import FULL_16_BITS, Levels, levels_of, to_bytes
 from cbir.images.pixels import pixels_of, strips
 from cbir.records import Box, Bytes
 from cbir_core import resample
@@ -66,7 +66,11 @@ def _image_means(image: Image.Image, box: Box, block: int) -> Bytes:
     whole = 0, 0, *image.size
     if image.mode == "CMYK" or (image.mode in ("L", "RGB", "RGBa") and "transparency" not in image.info):
         return pixels_of(image if block == 1 and box == whole else image.reduce(block, box))
-    levels = levels_of(map(np.asarray, _strips(image, whole))) if image.mode[0] in "IF" else None
+    levels: Levels | None = None
+    if image.mode.startswith("I;16") and image.format != "TIFF":
+        levels = FULL_16_BITS
+    elif image.mode[0] in "IF":
+        levels = levels_of(map(np.asarray, _strips(image, whole)))
     return np.concatenate([_means(_plain(strip, levels), block) for strip in _strips(image, box, block)])
 
 
