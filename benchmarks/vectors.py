@@ -41,11 +41,11 @@ _PEERS = {
 
 
 def run(data: Path) -> Iterator[Comparison]:
-    path, space = corpus.index_of(data, _SIZE), Auto.space
+    path, column = corpus.index_of(data, _SIZE), Auto.column
     store = Store(path, readonly=True)
     with store.snapshot() as snapshot, cbir.Index(path, readonly=True) as index:
         collection = StoredCollection(snapshot)
-        vectors = np.concatenate([run.view(np.int8) for run in collection.stream(space.vectors)], dtype=np.float32)
+        vectors = np.concatenate([run.view(np.int8) for run in collection.stream(column)], dtype=np.float32)
         ids = [str(id) for id in range(0, _SIZE, 2 * _SIZE // _QUERIES)]
         subjects = [collection.subject(snapshot.slot_of(id)) for id in ids]
         subjects += [PictureSubject(read_picture(one)) for one in corpus.sources(data)[1][: _QUERIES // 2]]
@@ -63,12 +63,12 @@ def run(data: Path) -> Iterator[Comparison]:
             return float(np.mean(np.einsum("qkd,qd->qk", vectors[found], floats) >= tenth_best))
 
         def search() -> NDArray[np.int64]:
-            return np.array([nearest(space, one, 10, Query(subjects[0], 10), collection).slots for one in probes])
+            return np.array([nearest(column, one, 10, Query(subjects[0], 10), collection).slots for one in probes])
 
         work = f"Candidate search, recall@10 {recall(search()):.3f}"
         [searching] = race(search, per=len(probes))
-        [training] = race(lambda: train(snapshot, snapshot.columns[space.vectors.name]), rounds=1)
-        partition = snapshot.partitions[space.vectors.name]
+        [training] = race(lambda: train(snapshot, snapshot.columns[column.name]), rounds=1)
+        partition = snapshot.partitions[column.name]
         memory = _SIZE * (partition.codes.width + 2 * partition.cells.width + 4) / 1e6
         for kind, settings in _PEERS.items():
             peer, building = _build(kind, vectors)

@@ -1,8 +1,8 @@
 """A shop's upload endpoint: it rejects a photo that is listed already, and shows the products most like a new one.
 
-    pip install ".[web]"
-    uvicorn --app-dir examples --factory shop:create_app
-    curl -T boot.jpg "localhost:8000/products/sku-17?name=Boot"
+pip install ".[web]"
+uvicorn --app-dir examples --factory shop:create_app
+curl -T boot.jpg "localhost:8000/products/sku-17?name=Boot"
 """
 
 import threading

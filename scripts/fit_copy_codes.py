@@ -29,9 +29,8 @@ def matched_patches(path: Path, rng: random.Random) -> tuple[np.ndarray, np.ndar
     copy = photo.crop((left, top, left + width, top + height))
     copy = copy.resize((round(width * rng.uniform(0.88, 1.12)), height), Image.Resampling.BICUBIC)
     file = io.BytesIO()
-    copy.point(lambda level, gamma=rng.uniform(0.7, 1.4): 255 * (level / 255) ** gamma).save(
-        file, "JPEG", quality=rng.randint(25, 90)
-    )
+    gamma = rng.uniform(0.7, 1.4)
+    copy.point(lambda level: 255 * (level / 255) ** gamma).save(file, "JPEG", quality=rng.randint(25, 90))
     stored, query = (keypoints.luma(read_picture(source).pixels) for source in (photo, file.getvalue()))
     zoom = (width * height / (photo.width * photo.height)) ** 0.5 * rng.uniform(0.94, 1.06)
     points, patches = (found[: keypoints.WORDS_PER_RECORD] for found in keypoints.find_patches(stored, 1))

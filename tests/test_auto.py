@@ -16,7 +16,7 @@ SIZE = 192, 128
 def views(seed, count):
     """Overlapping crops of one scene, from left to right."""
     wide = scene(seed, (384, 128))
-    return [wide.crop((left, 0, left + 160, 128)) for left in np.linspace(0, 224, count).astype(int)]
+    return [wide.crop((left, 0, left + 160, 128)) for left in np.linspace(0, 224, count, dtype=int).tolist()]
 
 
 def solid(colour):

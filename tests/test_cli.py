@@ -44,11 +44,21 @@ def test_query_prints_a_table_json_or_paths(indexed, folder):
     assert own not in run("query", "--id", "pictures/1.jpg", "--like", "pictures/2.jpg", "--paths").stdout
 
 
+def test_an_indexed_file_can_be_the_query_while_it_is_away(indexed, folder):
+    shutil.rmtree(folder)
+    assert len(run("query", "pictures/1.jpg", "--paths").stdout.splitlines()) == 3
+
+
 def test_where(indexed):
     with cbir.Index("index.cbir") as index:
         for n, id in enumerate(list(index)):
             index.update(id, {"n": n, "zip": str(100 + n)})
-    for conditions, count in [(["n=1", "n=2"], 2), (["n>=1", "n<3"], 2), (["zip=101"], 1), (["@folder=pictures"], 4)]:
+    for conditions, count in [
+        (["n=1", "n=2"], 2),
+        (["n>=1", "n<3"], 2),
+        (["zip=101"], 1),
+        (["@folder=pictures", f"n<{10**30}"], 4),
+    ]:
         options = [f"--where={condition}" for condition in conditions]
         assert len(json.loads(run("query", "pictures/0.jpg", "--json", *options).stdout)) == count
 
@@ -99,6 +109,10 @@ def test_nothing_else_creates_an_index(arguments, status):
         ("query pictures/0.jpg --where nonsense", "shop=eu"),
         ("query pictures/0.jpg --where n>1 --where n<x", "numbers"),
         ("query pictures/0.jpg --like nobody", "nobody"),
+        ("query pictures/0.jpg --where @folder>x", "not a range"),
+        ("query pictures/0.jpg --html pictures/1.jpg", ".html"),
+        ("explain pictures/0.jpg pictures/1.jpg -o ./pictures/1.jpg", "write over"),
+        ("eval pictures --plot pictures/1.jpg", "write over"),
         ("info --db pictures/0.jpg", "not a cbir index"),
         ("index pictures --db absent/x.cbir", "cannot be created"),
     ],

@@ -243,3 +243,16 @@ def test_the_library_imports_nothing_optional():
     )
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
     assert (result.stdout, result.stderr) == ("set()\n", "")
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_failing_generator_keeps_the_pictures_before_it(threads):
+    def images():
+        yield from (scene(seed, (30, 20)) for seed in range(40))
+        yield None
+        raise ValueError("the feed broke")
+
+    index = cbir.Index()
+    with pytest.raises(ValueError, match="the feed broke"):
+        index.add_many(images(), threads=threads)
+    assert len(index) == 40

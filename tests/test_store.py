@@ -117,6 +117,24 @@ def test_without_write_access_it_reads_and_sees_the_owners_commits(path, monkeyp
     assert guest.query(PICTURES[2])[0].id != "c"
 
 
+def test_a_read_only_file_may_be_replaced_while_it_is_open(path, monkeypatch):
+    with cbir.Index(other := path.with_name("other")) as index:
+        index.add_many(PICTURES[::-1], ids=list("uvwxyz"))
+    monkeypatch.setattr(os, "access", lambda *_: False)
+    with cbir.Index(path) as reader:
+        reader.query(PICTURES[0])
+        other.replace(path)
+        assert reader.query(PICTURES[0])[0].id == "z"
+
+
+@pytest.mark.parametrize("in_memory", [False, True])
+def test_a_change_from_within_a_change_is_refused(path, in_memory):
+    with cbir.Index(None if in_memory else path.with_name("other")) as index:
+        with pytest.raises(cbir.IndexFileError, match="within a change"):
+            index.merge(path, progress=lambda *_: index.add(PICTURES[0]))
+        assert len(index) == 0
+
+
 def test_removed_entries_leave_no_trace_and_their_space_is_reused(path):
     with cbir.Index(path) as index:
         index.add(scene(77), id="private-id", metadata={"private-key": "private-value"})

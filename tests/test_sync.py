@@ -204,3 +204,75 @@ def test_an_interrupted_sync_keeps_its_work_and_resumes(library):
     with pytest.raises(KeyboardInterrupt):
         index.sync(library, progress=interrupt)
     assert counts(index.sync(library)) == {"added": 2, "unchanged": 2}
+
+
+def named_by_content(index, library):
+    for entry in index.entries():
+        index.update(entry.id, {"was": entry.path.name})
+    return lambda: {
+        entry.path.name: entry.metadata.get("was") for entry in index.entries() if entry.path.parent == library
+    }
+
+
+def test_files_that_swap_names_keep_their_entries(index, library, no_decoding):
+    names = named_by_content(index, library)
+    for old, new in ("a.jpg", "spare"), ("B.JPG", "a.jpg"), ("spare", "B.JPG"):
+        (library / old).rename(library / new)
+    assert counts(index.sync(library)) == {"moved": 2, "unchanged": 2}
+    assert names() == {"a.jpg": "B.JPG", "B.JPG": "a.jpg"}
+
+
+@pytest.mark.parametrize("makes_room", [False, True])
+def test_renumbered_files_keep_their_entries(index, library, makes_room):
+    names = named_by_content(index, library)
+    for old, new in ("B.JPG", "c.jpg"), ("a.jpg", "B.JPG"):
+        (library / old).rename(library / new)
+    if makes_room:
+        write(library / "a.jpg", 20)
+    assert counts(index.sync(library)) == {"moved": 2, "unchanged": 2} | ({"added": 1} if makes_room else {})
+    assert names() == {"B.JPG": "a.jpg", "c.jpg": "B.JPG"} | ({"a.jpg": None} if makes_room else {})
+
+
+def test_a_file_edited_in_place_keeps_its_entry_from_its_backup(index, library):
+    names = named_by_content(index, library)
+    shutil.copy(library / "a.jpg", library / "backup.jpg")
+    write(library / "a.jpg", 20)
+    assert counts(index.sync(library)) == {"added": 1, "updated": 1, "unchanged": 3}
+    assert names() == {"a.jpg": "a.jpg", "B.JPG": "B.JPG", "backup.jpg": None}
+
+
+def test_a_library_that_leaves_a_link_behind_has_moved(index, library, tmp_path, no_decoding):
+    library.symlink_to(new := library.rename(tmp_path / "new disk"))
+    assert counts(index.sync(library)) == {"moved": 4}
+    assert index.info().folders == [str(new)]
+
+
+def test_a_linked_folder_has_one_entry_a_file(index, library, tmp_path):
+    (library / "linked").symlink_to(write(tmp_path / "outside/o.jpg", 9).parent)
+    id = index.add(library / "linked/o.jpg")
+    index.sync(library)
+    assert [entry.id for entry in index.entries(where={"@folder": library / "linked"})] == [id]
+    assert len(index) == 5
+
+
+def test_a_linked_file_that_is_gone_stays_until_confirmed(index, library, tmp_path):
+    (library / "link.jpg").symlink_to(target := write(tmp_path / "o.jpg", 9))
+    index.sync(library)
+    target.unlink()
+    assert counts(index.sync(library)) == {"held": 1, "failed": 1, "unchanged": 4}
+    assert counts(index.sync(library, confirm_removal=True)) == {"removed": 1, "unchanged": 4}
+
+
+@pytest.mark.parametrize("seconds", [-1000, 10**10])
+def test_any_modification_time_will_do(library, seconds):
+    os.utime(library / "a.jpg", (seconds, seconds))
+    index = cbir.Index()
+    assert [counts(index.sync(library)) for _ in range(2)] == [{"added": 4}, {"unchanged": 4}]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "left"), [("*libr*", 4), ("library/trip", 2), ("./library/*/day", 3), ("*/trip/*", 2), ("{}/trip", 2)]
+)
+def test_patterns_are_relative_to_the_folder_or_to_the_shell(library, monkeypatch, pattern, left):
+    monkeypatch.chdir(library.parent)
+    assert cbir.Index().sync(library, exclude=pattern.format(library)).added == left

@@ -16,6 +16,9 @@ Box = tuple[int, int, int, int]
 # Called with the amount done and the total, which is None where it is unknown.
 Progress = Callable[[int, int | None], object]
 
+# Modification times are kept modulo this, as a wrong clock can give one that no 64-bit integer holds.
+TIME_MODULUS = 1 << 63
+
 
 class Fingerprint(NamedTuple):
     """What tells one encoded image from another. `mtime_ns` is 0 unless the image came from a path."""

@@ -11,7 +11,19 @@ import cbir
 from cbir.cli.options import db_option
 from cbir.cli.output import printable
 
-_COMMANDS = ("index", "query", "duplicates", "compare", "explain", "eval", "remove", "info", "merge", "upgrade", "serve")
+_COMMANDS = (
+    "index",
+    "query",
+    "duplicates",
+    "compare",
+    "explain",
+    "eval",
+    "remove",
+    "info",
+    "merge",
+    "upgrade",
+    "serve",
+)
 _INTERRUPTED = 130
 
 
@@ -32,7 +44,7 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly
-        except (cbir.Error, ValueError, OSError) as error:
+        except (cbir.Error, ValueError, OverflowError, OSError) as error:
             raise click.ClickException(printable(str(error), sys.stderr)) from error
         except KeyboardInterrupt:
             ctx.exit(_INTERRUPTED)

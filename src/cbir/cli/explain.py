@@ -1,3 +1,5 @@
+import os
+
 import click
 
 import cbir
@@ -14,6 +16,8 @@ from cbir.cli.output import note, print_json
 @db_option
 def command(a: str, b: str, method: str, output: str | None, as_json: bool) -> None:
     """Say why a query with picture A would find picture B. It needs no index."""
+    if output is not None and os.path.realpath(output) in map(os.path.realpath, (a, b)):
+        raise click.UsageError(f"-o would write over {output}, which is one of the two pictures")
     explanation = cbir.explain(a, b, method)
     if output is not None:
         explanation.image().save(output)

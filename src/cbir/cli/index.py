@@ -6,8 +6,9 @@ import click
 
 import cbir
 from cbir.cli.options import db_option, db_path, json_option, open_index, threads_option
-from cbir.cli.output import counted, note, print_json
+from cbir.cli.output import note, print_json
 from cbir.cli.progress import progress_bar
+from cbir.phrases import counted
 
 
 @click.command("index")

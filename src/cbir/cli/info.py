@@ -1,7 +1,8 @@
 import click
 
 from cbir.cli.options import db_option, json_option, open_index
-from cbir.cli.output import file_size, print_json, printable
+from cbir.cli.output import print_json, printable
+from cbir.phrases import file_size
 
 
 @click.command("info")

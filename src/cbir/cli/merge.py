@@ -3,8 +3,9 @@ import os
 import click
 
 from cbir.cli.options import db_option, db_path, json_option, open_index
-from cbir.cli.output import counted, print_json
+from cbir.cli.output import print_json
 from cbir.cli.progress import progress_bar
+from cbir.phrases import counted
 
 
 @click.command("merge")

@@ -72,6 +72,7 @@ def _parse_where(_: click.Context, __: click.Parameter, conditions: tuple[str, .
             wanted += [text, _scalar(text)]  # a shell cannot tell 40 from "40", so either matches
         else:
             bound = _scalar(text)
+            bound = float(text) if type(bound) is int and abs(bound) >= 2**63 else bound
             wanted[comparison] = text if bound is None or isinstance(bound, bool) else bound
             if len({isinstance(bound, str) for bound in wanted.values()}) > 1:
                 raise click.BadParameter(f"the bounds for {key!r} must be all numbers or all text")

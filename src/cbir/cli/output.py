@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from typing import Any, TextIO
 
 import cbir
+from cbir.phrases import name_of
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
 
@@ -18,10 +19,6 @@ def printable(text: str, stream: TextIO | None = None) -> str:
     if not (stream or sys.stdout).isatty():
         return text
     return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
-
-
-def name_of(entry: cbir.Entry) -> str:
-    return entry.id if entry.path is None else str(entry.path)
 
 
 def print_json(value: object) -> None:
@@ -38,25 +35,3 @@ def print_paths(entries: Iterable[cbir.Entry], ending: str) -> None:
 
 def note(message: object) -> None:
     print(printable(str(message), sys.stderr), file=sys.stderr)
-
-
-def counted(count: int, singular: str, plural: str | None = None) -> str:
-    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
-
-
-def file_size(size: float | None) -> str:
-    if size is None:
-        return "-"
-    for unit in ("B", "kB", "MB"):
-        if size < 999.5:
-            return f"{size:.3g} {unit}"
-        size /= 1000
-    return f"{size:,.1f} GB"
-
-
-def changes(placement: cbir.Placement | None) -> list[str]:
-    """How a copy is mirrored or turned."""
-    if placement is None:
-        return []
-    turn = round(placement.rotation) % 360
-    return ["mirrored"] * placement.mirrored + [f"turned {turn}°"] * (1 < turn < 359)

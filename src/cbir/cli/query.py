@@ -49,13 +49,14 @@ def command(
 ) -> None:
     """Find the pictures most like IMAGE.
 
-    IMAGE is a file, an entry's id, or - for standard input. With --method copy, only verified copies are listed.
+    IMAGE is a file, an entry's id, or - for standard input. An indexed file that is not there now counts as its id.
+    With --method copy, only verified copies are listed.
     """
     ending = path_ending(as_json, paths, null)
     if (image is None) == (id is None):
         raise click.UsageError("give either an IMAGE or --id")
     with open_index() as index:
-        if image is not None and not os.path.lexists(image) and image in index:
+        if image is not None and not os.path.lexists(image) and (image in index or index.ids_of(image)):
             image, id = None, image
         source = sys.stdin.buffer.read() if image == "-" else image
         id = None if id is None else ids_named(index, id)[0]

@@ -1,7 +1,7 @@
 import click
 
 from cbir.cli.options import db_option, ids_named, open_index
-from cbir.cli.output import counted
+from cbir.phrases import counted
 
 
 @click.command("remove")

@@ -6,10 +6,19 @@ import click
 
 from cbir.cli.output import note
 
+
+def _check_suffix(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
+    """A slip such as `--html photo.jpg` must not write over a picture or an index."""
+    if path and path.suffix.lower() not in (".html", ".htm"):
+        raise click.BadParameter(f"name a file that ends in .html, not {path}")
+    return path
+
+
 html_option = click.option(
     "--html",
     metavar="FILE",
     type=click.Path(dir_okay=False, writable=True, path_type=Path),
+    callback=_check_suffix,
     help="Also write a contact sheet: one page that holds its own pictures.",
 )
 

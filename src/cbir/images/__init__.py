@@ -3,7 +3,15 @@
 from cbir.images.formats import IMAGE_SUFFIXES
 from cbir.images.picture import PICTURE_MAX_SIDE, PICTURE_PIXELS, Picture
 from cbir.images.preview import decode_preview
-from cbir.images.sources import Source, fingerprint, load_image, read_fingerprinted, read_picture, source_name
+from cbir.images.sources import (
+    Source,
+    fingerprint,
+    load_image,
+    read_fingerprinted,
+    read_picture,
+    source_name,
+    whole_box,
+)
 
 __all__ = [
     "IMAGE_SUFFIXES",
@@ -17,4 +25,5 @@ __all__ = [
     "read_fingerprinted",
     "read_picture",
     "source_name",
+    "whole_box",
 ]

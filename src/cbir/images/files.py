@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import IO, Any, Self
 
 from cbir.images.failures import Unreadable
-from cbir.records import Fingerprint
+from cbir.records import TIME_MODULUS, Fingerprint
 
 FilePath = str | os.PathLike[str]
 
@@ -27,7 +27,7 @@ class Encoded:
         self.stream = stream
         self.size = size
         self._name = name
-        self._mtime_ns = mtime_ns
+        self._mtime_ns = mtime_ns % TIME_MODULUS
 
     def __enter__(self) -> Self:
         return self

@@ -41,7 +41,7 @@ def load_image(source: Source, max_side: int | None = None) -> Bytes:
 
 def read_picture(source: Source, region: Box | None = None) -> Picture:
     """`region` is (left, top, right, bottom) in pixels of the upright original; the picture is then that part alone."""
-    request = _WHOLE_PICTURE if region is None else Request(picture_size, _checked_region(region))
+    request = _WHOLE_PICTURE if region is None else Request(picture_size, whole_box(region))
     return _read(source, request)[0]
 
 
@@ -73,7 +73,7 @@ def source_name(source: Source) -> str:
     return os.fsdecode(name) if isinstance(name, str | bytes | os.PathLike) else f"<{type(source).__name__}>"
 
 
-def _checked_region(region: Box) -> Box:
+def whole_box(region: Box) -> Box:
     try:
         left, top, right, bottom = (int(round(edge)) for edge in region)  # noqa: RUF046 (NumPy's may round to a float)
     except (ValueError, OverflowError):

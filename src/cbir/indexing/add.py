@@ -11,7 +11,7 @@ from PIL import Image
 
 from cbir.errors import ImageError
 from cbir.images import Source
-from cbir.indexing.commits import commit_in_batches
+from cbir.indexing.commits import MisalignedError, commit_in_batches
 from cbir.indexing.describe import Describer
 from cbir.indexing.reading import Job, Reader
 from cbir.records import Failure, Progress, Report
@@ -65,15 +65,15 @@ def add_many(
         position = 0
         for position, image in enumerate(images, 1):
             if total is not None and position > total:
-                raise ValueError(f"the lengths differ: there are more images than the {total} ids or metadata")
+                raise MisalignedError(f"the lengths differ: there are more images than the {total} ids or metadata")
             if isinstance(image, str | os.PathLike):
-                path = os.path.join(os.getcwd(), os.fsdecode(image))
+                path = _absolute(os.fsdecode(image))
                 yield path, image if executor is None else path
             else:
                 is_lasting = isinstance(images, Sequence) and executor is None
                 yield None, image if is_lasting else detached(image, describer.reader)
         if total is not None and position < total:
-            raise ValueError(f"the lengths differ: {position} images, but {total} ids or metadata")
+            raise MisalignedError(f"the lengths differ: {position} images, but {total} ids or metadata")
 
     def additions() -> Generator[Addition, None, None]:
         for position, (path, outcome) in enumerate(describer.describe_all(jobs(), threads, executor)):
@@ -119,6 +119,11 @@ def _new_id(id: str | None) -> str | None:
     return id
 
 
+def _absolute(path: str) -> str:
+    """Unlike `os.path.abspath`, this keeps "..", which may follow a link."""
+    return path if os.path.isabs(path) else os.path.join(os.getcwd(), path)
+
+
 class Spelling:
     """Gives a file the one absolute path that the index knows it by."""
 
@@ -126,7 +131,7 @@ class Spelling:
         self._real_folder = lru_cache(1024)(os.path.realpath)
 
     def of(self, path: str, snapshot: Snapshot) -> str:
-        folder, name = os.path.split(os.path.join(os.getcwd(), path))
+        folder, name = os.path.split(_absolute(path))
         real = os.path.join(self._real_folder(folder), name)
         # A sync keeps the links that it follows within a synced folder, so try the path as it was written too.
         written = os.path.normpath(os.path.join(folder, name))

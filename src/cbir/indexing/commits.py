@@ -13,13 +13,21 @@ _MAX_CHANGES = 512
 _MAX_SECONDS = 1.0
 
 
+class MisalignedError(ValueError):
+    """A caller's lists differ in length, so the changes so far may pair the wrong items."""
+
+
 def commit_in_batches(store: Store, changes: Iterable[Change], apply: Callable[[Writer, Change], object]) -> None:
     """Apply every change. The write lock is held only while writing, and a failure keeps what was worked out."""
     pending: list[Change] = []
+    is_waiting = False
 
     def commit() -> None:
+        nonlocal is_waiting
         if pending:
+            is_waiting = True
             with store.writer() as writer:
+                is_waiting = False
                 for change in pending:
                     apply(writer, change)
                 pending.clear()
@@ -32,8 +40,9 @@ def commit_in_batches(store: Store, changes: Iterable[Change], apply: Callable[[
                 commit()
                 due = time.monotonic() + _MAX_SECONDS
         commit()
-    except (IndexFileError, ValueError, TypeError):  # the commit itself failed, or the caller's arguments were wrong
+    except (IndexFileError, MisalignedError):
         raise
     except BaseException:
-        commit()
+        if not is_waiting:  # else Ctrl-C would only start the wait for another writer again
+            commit()
         raise

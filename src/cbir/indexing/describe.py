@@ -52,11 +52,16 @@ class Describer:
     ) -> Iterator[tuple[Tag, Outcome]]:
         """Each job's outcome beside its tag, in order. Only a bounded number of jobs are read ahead."""
         tags: deque[Tag] = deque()
+        failure: Exception | None = None
 
         def untagged() -> Iterator[Job]:
-            for tag, job in jobs:
-                tags.append(tag)
-                yield job
+            nonlocal failure
+            try:
+                for tag, job in jobs:
+                    tags.append(tag)
+                    yield job
+            except Exception as error:  # raised once the jobs before it are done
+                failure = error
 
         if executor is None:
             outcomes = self.outcomes(untagged(), threads)
@@ -66,6 +71,8 @@ class Describer:
             outcomes = outcomes_on(executor, self, untagged(), threads)
         for outcome in outcomes:
             yield tags.popleft(), outcome
+        if failure:
+            raise failure
 
     def outcomes(self, jobs: Iterable[Job], threads: int) -> Iterator[Outcome]:
         if self.reader.encoding is not None:

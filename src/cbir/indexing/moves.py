@@ -24,7 +24,7 @@ class Recognised(NamedTuple):
 def is_gone(path: str) -> bool:
     """Whether nothing is there for certain: a folder that cannot be read proves nothing."""
     try:
-        os.lstat(path)
+        os.stat(path)
     except OSError as error:
         return isinstance(error, FileNotFoundError | NotADirectoryError)
     return False
@@ -32,41 +32,49 @@ def is_gone(path: str) -> bool:
 
 def recognise(survey: Survey, gone: list[StoredFile], threads: int) -> Iterator[Recognised]:
     """Pending files that were only touched, respelled or moved. Only those with a known size are hashed."""
-    stored = {file.path: file.fingerprint for file in survey.unseen}
+    stored = {file.path: file.fingerprint for file in (*survey.elsewhere, *survey.unseen)}
+    sizes = {found.size for found in stored.values()}
     gone_paths = {file.path for file in gone}
-    gone_sizes = {file.fingerprint.size for file in gone}
     # A change of case, or a new link on the way, leaves the old path working.
     aliases = {_identity(path): path for path in stored.keys() - gone_paths}
-    alias_sizes = {stored[path].size for path in aliases.values()}
+    # What each stored path holds now, if that has changed: its digest, or None if no entry can have had it.
+    replaced: dict[str, bytes | None] = {path: None for path, _, _ in survey.pending() if path in stored}
 
-    def examine(path: str) -> tuple[str, Fingerprint | None]:
-        try:
-            return path, fingerprint(path)
-        except ImageError:
-            return path, None  # decoding will report it
-
-    def old_spelling(path: str, size: int) -> str | None:
-        if path in stored:
-            return path if stored[path].size == size else None
-        return aliases.get(_identity(path)) if size in alias_sizes else None
-
-    suspects = (path for path, size, _ in survey.pending() if size in gone_sizes or old_spelling(path, size))
     arrivals: dict[bytes, dict[str, Fingerprint]] = defaultdict(dict)
-    for path, found in map_in_order(examine, suspects, threads):
+    for path, found in map_in_order(_examine, (path for path, size, _ in survey.pending() if size in sizes), threads):
         if found is None:
             continue
-        old_path = old_spelling(path, found.size)
+        old_path = path if path in stored else aliases.get(_identity(path)) if aliases else None
         if old_path and stored[old_path].digest == found.digest and (old_path == path or _same_name(old_path, path)):
+            replaced.pop(path, None)
             yield Recognised(old_path, path, found)
         else:
             arrivals[found.digest][path] = found
+            if path in replaced:
+                replaced[path] = found.digest
 
     departures: dict[bytes, set[str]] = defaultdict(set)
-    for file in gone:
-        departures[file.fingerprint.digest].add(file.path)
+    for path in gone_paths | _shuffled(replaced, stored, gone_paths):
+        departures[stored[path].digest].add(path)
     for digest, files in arrivals.items():
         for old_path, path in _pair(departures.get(digest, ()), files):
             yield Recognised(old_path, path, files[path])
+
+
+def _examine(path: str) -> tuple[str, Fingerprint | None]:
+    try:
+        return path, fingerprint(path)
+    except ImageError:
+        return path, None  # decoding will report it
+
+
+def _shuffled(replaced: dict[str, bytes | None], stored: dict[str, Fingerprint], gone: set[str]) -> set[str]:
+    """The paths whose files took or gave up each other's names, as in a swap or a renumbering.
+
+    That leaves out a file that was edited in place while a copy of it was kept under a new name.
+    """
+    displaced, settled = {stored[path].digest for path in (*gone, *replaced)}, set(replaced.values())
+    return {path for path, digest in replaced.items() if digest in displaced or stored[path].digest in settled}
 
 
 def _identity(path: str) -> str:

@@ -12,7 +12,7 @@ from PIL import Image
 
 from cbir.encoders import Encoding
 from cbir.errors import ImageError
-from cbir.images import Picture, Source, load_image, read_fingerprinted, read_picture, source_name
+from cbir.images import Picture, Source, load_image, read_fingerprinted, read_picture, source_name, whole_box
 from cbir.methods.semantic import EncodedPicture
 from cbir.records import Box, Fingerprint
 
@@ -53,7 +53,7 @@ class Reader:
             return self._decode(job)
         except ImageError as error:
             return ImageError(error.source, error.cause)  # without the traceback, whose frames hold pixels
-        except ValueError as error:
+        except (ValueError, TypeError) as error:
             return ImageError(source_name(job), str(error))
 
     def encoded(
@@ -91,7 +91,7 @@ class Reader:
         if self.encoding is None:
             return Decoded(picture, fingerprint)
         if region is not None:
-            left, top, right, bottom = (int(round(edge)) for edge in region)  # noqa: RUF046 (NumPy's may give a float)
+            left, top, right, bottom = whole_box(region)
             source = load_image(source)[top:bottom, left:right]
         max_side = math.ceil(self.encoding.info.side * max(picture.size) / min(picture.size))
         return Decoded(picture, fingerprint, Image.fromarray(load_image(source, max_side)))

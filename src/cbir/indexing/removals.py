@@ -30,7 +30,8 @@ def suspect_losses(
         else:
             by_survivor = defaultdict(list)
             for file in lost:
-                by_survivor[nearest_survivor(os.path.dirname(file.path))].append(file)
+                is_link = os.path.islink(file.path)
+                by_survivor[file.path if is_link else nearest_survivor(os.path.dirname(file.path))].append(file)
             for folder, files in by_survivor.items():
                 if not os.path.exists(folder):
                     yield folder, "is a link that leads nowhere", files
@@ -47,6 +48,6 @@ def _nearest_survivor(path: str) -> str:
 def _is_empty(folder: str) -> bool:
     try:
         with os.scandir(folder) as listing:
-            return next(listing, None) is None
+            return all(entry.name.startswith(".") for entry in listing)
     except OSError:
         return True

@@ -14,6 +14,7 @@ from cbir.indexing.moves import Recognised, is_gone, recognise
 from cbir.indexing.removals import suspect_losses
 from cbir.indexing.survey import Survey
 from cbir.indexing.walk import Walk, is_within
+from cbir.phrases import counted
 from cbir.records import Failure, Progress, Report
 from cbir.store import Addition, Store, StoredFile, Writer
 
@@ -52,28 +53,28 @@ class Sync:
 
             gone = [file for file in survey.unseen if is_gone(file.path)]
             recognised = self._follow_moves(survey, gone)
-            self._describe(survey, {move.path for move in recognised})
-        moved = {move.old_path for move in recognised}
-        self._remove([file for file in gone if file.path not in moved], survey)
+            left = {move.old_path for move in recognised}
+            occupied = {file.path for file in survey.unseen} - left
+            self.report.removed = sum(move.path in occupied for move in recognised)
+            self._describe(survey, occupied, {move.path for move in recognised})
+        self._remove([file for file in gone if file.path not in left], survey)
         return self.report
 
     def _follow_moves(self, survey: Survey, gone: list[StoredFile]) -> list[Recognised]:
         gone = gone + [file for file in survey.elsewhere if is_gone(file.path)]
-        recognised = list(recognise(survey, gone, self.threads)) if gone or survey.unseen else []
+        recognised = list(recognise(survey, gone, self.threads)) if survey.unseen or survey.elsewhere else []
         self.report.moved = sum(move.path != move.old_path for move in recognised)
         self.report.unchanged += len(recognised) - self.report.moved
-        known = {file.path for file in survey.unseen}
-        self.report.removed += sum(move.path != move.old_path and move.path in known for move in recognised)
-        self._write(recognised, _move)
+        # All at once, since files may have taken each other's names.
+        self._write([recognised] if recognised else [], _move)
         return recognised
 
-    def _describe(self, survey: Survey, settled: set[str]) -> None:
-        known = {file.path for file in survey.unseen}
+    def _describe(self, survey: Survey, occupied: set[str], settled: set[str]) -> None:
         paths = (path for path, _, _ in survey.pending() if path not in settled)
 
         def count(path: str) -> None:
-            self.report.updated += path in known
-            self.report.added += path not in known
+            self.report.updated += path in occupied
+            self.report.added += path not in occupied
 
         def additions() -> Generator[Addition, None, None]:
             outcomes = self.describer.describe_all(((path, path) for path in paths), self.threads, self.executor)
@@ -99,8 +100,9 @@ class Sync:
             self.report.failed = [failure for failure in self.report.failed if failure.source != folder]
             if not self.confirm_removal:
                 held.update(file.id for file in files)
+                kept = counted(len(files), "entry was", "entries were")
                 cause = (
-                    f"the folder {oddity}, as if its disk were unplugged, so its {len(files):,} entries were kept. "
+                    f"it {oddity}, as if a disk were unplugged, so {kept} kept. "
                     "If the files are really gone, sync with --confirm-removal (confirm_removal=True)"
                 )
                 self.report.failed.append(Failure(folder, cause))
@@ -115,13 +117,14 @@ class Sync:
             commit_in_batches(self.store, changes, apply)
 
 
-def _move(writer: Writer, move: Recognised) -> None:
-    ids = writer.ids_at(move.old_path)
-    if ids and move.path != move.old_path:
+def _move(writer: Writer, moves: list[Recognised]) -> None:
+    travellers = {id: move for move in moves for id in writer.ids_at(move.old_path)}
+    for id, move in travellers.items():
         for overwritten in writer.ids_at(move.path):
-            writer.remove(writer.slot_of(overwritten))
-    for id in ids:
+            if overwritten not in travellers:
+                writer.remove(writer.slot_of(overwritten))
         writer.set_file(writer.slot_of(id), move.path, move.fingerprint)
+    writer.forget_empty_folders()
 
 
 def _put(writer: Writer, addition: Addition) -> None:

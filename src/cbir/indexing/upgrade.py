@@ -13,7 +13,7 @@ from cbir.indexing.commits import commit_in_batches
 from cbir.indexing.describe import Describer
 from cbir.indexing.reading import Decoded, Job
 from cbir.methods.contract import Column
-from cbir.records import Progress
+from cbir.records import Bytes, Progress
 from cbir.store import Description, Store, Writer
 
 _RUN = 256
@@ -82,7 +82,15 @@ def _sources(store: Store, ids: list[str], use_originals: bool) -> Iterator[tupl
             if use_originals and entry.path:
                 yield source, entry.path
             else:
-                yield source, Decoded(Picture(decode_preview(preview), (entry.width, entry.height)), None)
+                yield source, Decoded(Picture(_salvaged(preview), (entry.width, entry.height)), None)
+
+
+def _salvaged(preview: bytes) -> Bytes:
+    """A damaged preview counts as plain grey: its id and metadata survive, and the rest of the index is not held up."""
+    try:
+        return decode_preview(preview)
+    except IndexFileError:
+        return np.full((1, 1, 3), 128, np.uint8)
 
 
 def _fill(writer: Writer, change: tuple[_Source, Description]) -> None:

@@ -1,15 +1,14 @@
 """Finding the image files beneath some folders, each file once."""
 
-import fnmatch
 import os
-import re
 import stat
 from collections import deque
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
 
 from cbir.images import IMAGE_SUFFIXES
-from cbir.records import Failure
+from cbir.indexing.exclusions import Exclusions
+from cbir.records import TIME_MODULUS, Failure
 
 Stamp = tuple[str, int, int]  # path, size, modification time in nanoseconds
 
@@ -34,8 +33,7 @@ class Walk:
         self.failed: list[Failure] = []
         self.roots_with_images: set[str] = set()
         self._hidden = hidden
-        patterns = [fnmatch.translate(os.path.normpath(pattern).replace(os.sep, "/")) for pattern in exclude]
-        self._excluded = re.compile("|".join(patterns), re.IGNORECASE).match if patterns else None
+        self._exclusions = Exclusions(exclude) if exclude else None
         self._visited: set[str] = set()
         self._linked_files: set[str] = set()
         self._links: deque[tuple[str, str]] = deque()
@@ -67,7 +65,7 @@ class Walk:
         with os.scandir(folder) as listing:
             for entry in listing:
                 name = entry.name
-                if self._is_skipped(name) or (self._excluded and self._is_excluded(root, entry.path)):
+                if self._is_skipped(name) or (self._exclusions and self._exclusions.cover(root, entry.path)):
                     continue
                 if entry.is_symlink():
                     links.append((root, entry.path))
@@ -79,7 +77,7 @@ class Walk:
                     except OSError as error:
                         self.failed.append(Failure(entry.path, str(error.strerror)))
                         continue
-                    run.append((entry.path, status.st_size, status.st_mtime_ns))
+                    run.append((entry.path, status.st_size, status.st_mtime_ns % TIME_MODULUS))
                     if len(run) == _RUN:
                         yield self._found(root, run)
                         run = []
@@ -102,7 +100,7 @@ class Walk:
             folder, name = os.path.split(target)
             if not (folder in self._visited and _is_image(name) and not self._is_skipped(name)):
                 self._linked_files.add(target)
-                yield self._found(root, [(link, status.st_size, status.st_mtime_ns)])
+                yield self._found(root, [(link, status.st_size, status.st_mtime_ns % TIME_MODULUS)])
 
     def _found(self, root: str, run: list[Stamp]) -> list[Stamp]:
         self.roots_with_images.add(root)
@@ -112,11 +110,6 @@ class Walk:
         if self._hidden:
             return name.startswith("._")  # macOS's attribute files bear image names, but never hold images
         return name[0] == "." or name in _SYSTEM_FOLDERS
-
-    def _is_excluded(self, root: str, path: str) -> bool:
-        """A pattern may match the name, the path within the root, or the whole path."""
-        forms = os.path.basename(path), path[len(os.path.join(root, "")) :], path
-        return self._excluded is not None and any(self._excluded(form.replace(os.sep, "/")) for form in forms)
 
 
 def _is_image(name: str) -> bool:

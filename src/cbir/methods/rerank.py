@@ -12,10 +12,10 @@ from itertools import count
 import numpy as np
 from numpy.typing import NDArray
 
-from cbir.methods.contract import Collection, Matches, Method, Query, Subject
+from cbir.methods.contract import Collection, Column, Matches, Method, Query, Subject
 from cbir.methods.feedback import Examples
 from cbir.methods.graph import Graph
-from cbir.methods.vectors import Dots, Neighbours, Vectors, VectorSpace, nearest
+from cbir.methods.vectors import Dots, Neighbours, Vectors, nearest
 from cbir.records import Scores
 from cbir_core import embedding
 
@@ -33,9 +33,9 @@ _HAIR = 1e-12
 
 
 class VectorMethod(Method):
-    """A method that is defined by a space of vectors, of any width and of one `length`."""
+    """A method that is defined by a column of vectors, of any width and of one `length`."""
 
-    space: VectorSpace
+    column: Column
     length: int
 
     @abstractmethod
@@ -43,10 +43,10 @@ class VectorMethod(Method):
         """Similarities for 1 - cosine: exactly 1 at 0, and from there always falling but never reaching 0."""
 
     def vector(self, subject: Subject) -> Vectors:
-        return subject.record(self.space.vectors).view(np.int8)
+        return subject.record(self.column).view(np.int8)
 
     def shortlist(self, probe: Vectors, size: int, query: Query, collection: Collection) -> Neighbours:
-        return nearest(self.space, probe, size, query, collection)
+        return nearest(self.column, probe, size, query, collection)
 
     def relevance(self, examples: Examples, shortlist: Neighbours, query: Query, collection: Collection) -> Scores:
         """A number for each member of a shortlist that puts it in order."""

@@ -10,12 +10,11 @@ from cbir.methods.auto import Auto, Cue
 from cbir.methods.contract import Column, Subject
 from cbir.methods.outline import outline_weight
 from cbir.methods.rerank import VectorMethod, quantise
-from cbir.methods.vectors import VectorSpace
 from cbir.records import Bytes, Scores
 from cbir_core import embedding
 
 _VERSION = 1
-_BUILT_IN = Auto.space.vectors
+_BUILT_IN = Auto.column
 # The built-in cues' share of the say: least for a photo, and most for a silhouette, of which models have seen few.
 _LEAST_SHARE, _MOST_SHARE = 0.2, 0.55
 # Fewer bytes than this would round a short vector too coarsely.
@@ -38,7 +37,7 @@ class Semantic(VectorMethod):
 
     def __init__(self, dimensions: int) -> None:
         width = max(_MIN_WIDTH, -(-dimensions // _BYTES_PER_STEP) * _BYTES_PER_STEP)
-        self.space = VectorSpace(Column("semantic", _VERSION, width, self._describe))
+        self.column = Column("semantic", _VERSION, width, self._describe, is_vector=True)
         self.length = round(_SPREAD * sqrt(width))
 
     def calibrate(self, distances: Scores) -> Scores:
@@ -47,7 +46,7 @@ class Semantic(VectorMethod):
     def direction(self, picture: Picture) -> Scores:
         """The encoder's vector at unit length, turned so that no number stands out. Zero gets one fixed direction."""
         assert isinstance(picture, EncodedPicture)
-        values = np.zeros(self.space.vectors.width)
+        values = np.zeros(self.column.width)
         if peak := np.abs(picture.embedding).max():
             values[: len(picture.embedding)] = picture.embedding / peak  # so that no square overflows
         else:
@@ -68,8 +67,8 @@ class Combined(Auto):
 
     def __init__(self, dimensions: int) -> None:
         self._semantic = Semantic(dimensions)
-        width = _BUILT_IN.width + self._semantic.space.vectors.width
-        self.space = VectorSpace(Column("combined", _VERSION + _BUILT_IN.version, width, self._describe))
+        width = _BUILT_IN.width + self._semantic.column.width
+        self.column = Column("combined", _VERSION + _BUILT_IN.version, width, self._describe, is_vector=True)
         # Neither part may grow longer than it is alone, or its bytes would be clipped.
         self.length = int(min(Auto.length / sqrt(_MOST_SHARE), self._semantic.length / sqrt(1 - _LEAST_SHARE)))
 
@@ -88,4 +87,4 @@ class Combined(Auto):
 
 @cache
 def encoder_columns(dimensions: int) -> tuple[Column, ...]:
-    return *Semantic(dimensions).space.columns, *Combined(dimensions).space.columns
+    return Semantic(dimensions).column, Combined(dimensions).column

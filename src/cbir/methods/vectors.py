@@ -1,6 +1,5 @@
 """Finding the stored vectors that have the largest dot products with a probe."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -21,26 +20,18 @@ _SCATTERED_COST = 12
 _RESIDENT_BYTES = 64 << 20
 
 
-class VectorSpace:
-    """A column of signed-byte vectors of one length. An index must store all of `columns` to search it."""
-
-    def __init__(self, vectors: Column) -> None:
-        self.vectors = replace(vectors, is_vector=True)
-        self.columns = (self.vectors,)
-
-
 class Neighbours(NamedTuple):
     slots: Slots
     vectors: Vectors
     dots: Dots
 
 
-def nearest(space: VectorSpace, probe: Vectors, count: int, query: Query, collection: Collection) -> Neighbours:
+def nearest(column: Column, probe: Vectors, count: int, query: Query, collection: Collection) -> Neighbours:
     """The `count` allowed vectors nearest the probe, or all if there are fewer: best first, ties in order of id.
 
     In a large index a few may be missed, unless the query is `exact`. Of the query, only that and `allowed` matter.
     """
-    column, slots, wanted = space.vectors, query.allowed, count + count // 4 + _SPARE_CANDIDATES
+    slots, wanted = query.allowed, count + count // 4 + _SPARE_CANDIDATES
     if not query.exact and wanted < (collection.size // _SCATTERED_COST if slots is None else len(slots)):
         candidates = collection.candidates(column, probe, wanted, slots)
         slots = slots if candidates is None or len(candidates) < wanted else candidates

@@ -41,7 +41,9 @@ class Store:
     @contextmanager
     def snapshot(self) -> Iterator[Snapshot]:
         with self._database.reading() as connection:
-            snapshot = Snapshot(connection, self.name, self._cache)
+            if (cache := self._cache).stamp != connection.stamp:  # another file may have taken its place
+                cache = self._cache = Cache(connection.stamp)
+            snapshot = Snapshot(connection, self.name, cache)
             try:
                 yield snapshot
             finally:

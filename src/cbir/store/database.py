@@ -23,11 +23,12 @@ _CACHE_KIB = 4096
 
 
 class Connection(sqlite3.Connection):
-    """A connection, with the lock that threads take to share it."""
+    """A connection, with the lock that threads take to share it. Its `stamp` tells one frozen file from the next."""
 
-    def __init__(self, uri: str) -> None:
+    def __init__(self, uri: str, stamp: object = None) -> None:
         super().__init__(uri, WRITER_PATIENCE_SECONDS, uri=True, isolation_level=None, check_same_thread=False)
         self.lock = threading.RLock()
+        self.stamp = stamp
         try:
             self.executescript(
                 f"""PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON; PRAGMA secure_delete = ON;
@@ -48,6 +49,7 @@ class Database:
         self._pool_stamp: object = None
         self._gate = Gate()
         self._writer_turn = threading.Lock()
+        self._writing_thread: int | None = None
         self._closed = False
         with _registry_lock:
             _databases.add(self)
@@ -66,6 +68,8 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
+        if self.path is None:
+            self._check_not_writing()
         with self._borrowed(alone=False) as connection:
             if self.path is not None:
                 connection.execute("BEGIN")
@@ -74,10 +78,19 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         self.check_writable()
+        self._check_not_writing()
         with self._borrowed(alone=self.path is None) as connection, self._writer_turn:
-            _when_free(connection, "BEGIN IMMEDIATE")
-            yield connection
-            connection.execute("COMMIT")
+            try:
+                self._writing_thread = threading.get_ident()
+                _when_free(connection, "BEGIN IMMEDIATE")
+                yield connection
+                connection.execute("COMMIT")
+            finally:
+                self._writing_thread = None
+
+    def _check_not_writing(self) -> None:
+        if self._writing_thread == threading.get_ident():
+            raise IndexFileError(f"{self.name} cannot be used from within a change to it, such as a merge's progress")
 
     def check_writable(self) -> None:
         if self.readonly:
@@ -129,7 +142,7 @@ class Database:
         mode = "mode=rw" if self._may_write else self._mode_without_write_access(self.path)
         with suppress(IndexError):
             return self._pool.pop()
-        return Connection(f"{self.path.as_uri()}?{mode}")
+        return Connection(f"{self.path.as_uri()}?{mode}", self._pool_stamp)
 
     def _mode_without_write_access(self, path: Path) -> str:
         """Without a log, which we may not create, SQLite must treat the file as frozen: so we watch it ourselves."""
@@ -147,7 +160,7 @@ class Database:
             connection.rollback()
         if self.path is None:
             return
-        if len(self._pool) < (_IDLE_CONNECTIONS if self._may_write else 1):
+        if connection.stamp == self._pool_stamp and len(self._pool) < (_IDLE_CONNECTIONS if self._may_write else 1):
             self._pool.append(connection)
         else:
             connection.close()
@@ -156,13 +169,16 @@ class Database:
 def _stamp(path: Path) -> object:
     with suppress(OSError):
         status = path.stat()
-        return status.st_mtime_ns, status.st_size
+        return status.st_ino, status.st_mtime_ns, status.st_size
     return object()
 
 
 def _prepare_file(path: Path, create: bool) -> None:
-    if path.is_file():
-        return
+    try:
+        if path.is_file():
+            return
+    except OSError as error:
+        raise IndexFileError(f"{path} cannot be opened: {error.strerror}") from error
     if os.path.lexists(path):
         raise IndexFileError(f"{path} is not a cbir index: it is not a file")
     if not create:

@@ -82,7 +82,10 @@ def parse_where(where: Where) -> Filter:
             raise TypeError(f"the keys of where are strings, and {key!r} is not")
         choices = wanted if isinstance(wanted, list | tuple | set | frozenset) else [wanted]
         if key == FOLDER_KEY:
-            folders = tuple(os.path.realpath(os.fsdecode(folder)) for folder in choices)
+            if isinstance(wanted, Mapping):
+                raise ValueError(f"{FOLDER_KEY} takes a folder or a list of them, not a range")
+            # A sync keeps the links that it follows within a folder, so either spelling may be the stored one.
+            folders = tuple(full(os.fsdecode(one)) for one in choices for full in (os.path.realpath, os.path.abspath))
         elif isinstance(wanted, Mapping):
             spans.append((pack_text(key), (_range(key, wanted),)))
         else:

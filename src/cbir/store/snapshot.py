@@ -37,7 +37,8 @@ class StoredFile(NamedTuple):
 class Cache:
     """What the snapshots of one index share."""
 
-    def __init__(self) -> None:
+    def __init__(self, stamp: object = None) -> None:
+        self.stamp = stamp
         self.columns: dict[int, ResidentColumn] = {}
         self.filtered: dict[tuple[int, Filter], Slots] = {}
         # By their partition's key. The lists come with the revision that they describe.
@@ -296,7 +297,7 @@ class Snapshot:
             for name, spans in where.spans
         ]
         if where.folders is not None:
-            ranges = [run for folder in where.folders for run in self.folders.ranges_under(folder)]
+            ranges = [run for folder in set(where.folders) for run in self.folders.ranges_under(folder)]
             conditions.append([self._slots("entries WHERE folder = ? AND name BETWEEN ? AND ?", run) for run in ranges])
         passes = np.ones(self.size, bool)
         for alternatives in conditions:

@@ -143,6 +143,10 @@ class Writer(Snapshot):
         self.folders.adopt(self._connection, folder)
         del self.folders
 
+    def forget_empty_folders(self) -> None:
+        self.select("DELETE FROM folders WHERE key AND NOT EXISTS (SELECT 1 FROM entries WHERE folder = folders.key)")
+        vars(self).pop("folders", None)
+
     def set_setting(self, name: str, value: Any) -> None:
         self._settings = json.dumps(self.settings | {name: value})
 

@@ -12,7 +12,7 @@ from cbir.methods.graph import Graph
 from cbir.methods.outline import OUTLINE, outline_pair_distances
 from cbir.methods.rerank import VectorMethod
 from cbir.methods.silhouette import ramp
-from cbir.methods.vectors import Neighbours, VectorSpace
+from cbir.methods.vectors import Neighbours
 from cbir.records import Bytes, Scores
 
 __all__ = ["COLUMNS", "Auto", "Cue"]
@@ -34,7 +34,7 @@ class Cue(NamedTuple):
 class Auto(VectorMethod):
     """The default ranking, for photos, products, textures, icons and silhouettes alike. It has no settings."""
 
-    space = VectorSpace(VECTOR)
+    column = VECTOR
     length = LENGTH
 
     def calibrate(self, distances: Scores) -> Scores:
@@ -45,7 +45,7 @@ class Auto(VectorMethod):
     def relevance(self, examples: Examples, shortlist: Neighbours, query: Query, collection: Collection) -> Scores:
         graph = Graph(examples, shortlist.vectors)
         # Alignment costs more than all the rest, and helps only where outline has much of the say.
-        if strength := ramp(split(examples.vectors[0]).shares["outline"], 0.2, 0.45):
+        if strength := ramp(split(query.subject.record(VECTOR).view(np.int8)).shares["outline"], 0.2, 0.45):
             own = [subject.record(OUTLINE) for subject in examples.subjects]
             misfits = _misfits(np.concatenate([own, collection.take(OUTLINE, shortlist.slots)]), graph)
             graph.lengths *= 1 + strength * np.square(misfits / _DOUBLING_MISFIT)
@@ -72,4 +72,4 @@ def _misfits(outlines: Bytes, graph: Graph) -> Scores:
     return misfits.astype(np.float64)[links].reshape(keys.shape)
 
 
-COLUMNS = (*Auto.space.columns, OUTLINE)
+COLUMNS = (VECTOR, OUTLINE)

@@ -67,4 +67,4 @@ def split(vector: Vectors) -> Split:
     )
 
 
-VECTOR = Column("vector", 2, WIDTH, describe)
+VECTOR = Column("vector", 2, WIDTH, describe, is_vector=True)

@@ -45,7 +45,7 @@ def correlations(frame: Bytes, other: Bytes) -> Scores:
 
 
 def invariants(frames: Bytes) -> Bytes:
-    """Frames with the cells sorted that orientations swap. They differ no more than the frames do in any orientation."""
+    """Frames with the cells sorted that orientations swap. They differ no more than the frames in any orientation."""
     keys = frames.copy()
     for cells in {tuple(sorted(set(cells))) for cells in _CELL_ORDERS.T[:CELLS].tolist()}:
         keys[:, cells] = np.sort(frames[:, cells], axis=1)

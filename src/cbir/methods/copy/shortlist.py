@@ -34,7 +34,7 @@ def point_scores(probes: Keypoints, records: Bytes, threads: int) -> tuple[Slots
     table = copy_matching.CodeTable(_variants(probes))
 
     def join(part: slice) -> Pairs:
-        return _pairs(table.join(_words(records[part]))) + (part.start * WORDS_PER_RECORD, 0)
+        return _pairs(table.join(_words(records[part]))) + np.array([part.start * WORDS_PER_RECORD, 0])
 
     pairs = np.concatenate(for_ranges(join, len(records), threads, _RECORDS_PER_THREAD))
     return _vote(_words(records), pairs, probes)
