@@ -6,7 +6,7 @@ transform, so each pair is a hypothesis, scored by the pairs that agree with it:
 """
 
 from libc.math cimport fabsf, sqrtf
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, malloc, realloc
 
 from cbir_core.simd cimport count_ones, lowest_one

@@ -73,7 +73,7 @@ def settle(
     const double[::1] targets not None,
     double[::1] out not None,
 ):
-    """Fill `out` with each node's relevance, when the `sources` are held at their `targets`. The last of equals wins."""
+    """Fill `out` with each node's relevance, with the `sources` held at their `targets`. The last of equals wins."""
     cdef Py_ssize_t n_nodes = out.shape[0], i, j
     _check_graph(n_nodes, originals, neighbours, lengths)
     if targets.shape[0] != sources.shape[0]:

@@ -19,7 +19,7 @@ def dask_executor(address: str) -> Iterator[Executor]:
     """An executor on the workers of the scheduler at `address`, once they are known to have this version of cbir."""
     try:
         from distributed import Client, Security
-        from distributed.comm import connect
+        from distributed.comm.core import connect
     except ImportError as error:
         raise Error("a scheduler needs the cluster extra: pip install 'cbir[cluster]'") from error
 
@@ -29,7 +29,7 @@ def dask_executor(address: str) -> Iterator[Executor]:
 
     try:
         asyncio.run(knock())
-        client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+        client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except Exception as error:  # What answers at a wrong address may say anything.
         raise Error(f"the Dask scheduler at {address} cannot be reached: {detail_of(error)}") from error
 

@@ -86,12 +86,7 @@ def _group(collection: Collection, keeper: int, copies: list[tuple[int, Match]])
 
 
 def _verify_edit(member: View, keeper: View) -> Match | None:
-    """Stricter than a query, as files are deleted on it. Two crops that merely overlap are both worth keeping."""
-    return verify_edit(
-        member,
-        keeper,
-        lambda seen: seen.doubt <= 0.7 and seen.conflict <= 0.35 and seen.landmarks >= 20 and seen.overhang <= 0.1,
-    )
+    return verify_edit(member, keeper, lambda evidence: evidence.is_conclusive)
 
 
 class _Keepers:
@@ -134,6 +129,7 @@ class _Turn:
 
     @cached_property
     def _voted(self) -> Slots:
+        assert self._keepers.points
         ranks, votes = self._keepers.points.scores(self._keepers.view(self.rank).probes)
         return ranks[np.argsort(-votes, kind="stable")[: np.count_nonzero(votes >= _MIN_VOTES)]]
 

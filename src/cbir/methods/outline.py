@@ -1,7 +1,7 @@
 """The shape cue of the default method: how far shape should decide, a vector to shortlist by, and an alignment."""
 
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -76,6 +76,5 @@ def outline_pair_distances(records: Bytes, pairs: NDArray[np.int64]) -> Distance
 @cache
 def _projection() -> NDArray[np.int16]:
     """The features' means, then one row of weights for each number of the vector. From scripts/fit_outline.py."""
-    with files(__package__).joinpath("outline_projection.npy").open("rb") as file:
-        table: NDArray[np.int16] = np.load(file)
+    table: NDArray[np.int16] = np.load(Path(__file__).with_name("outline_projection.npy"))
     return table

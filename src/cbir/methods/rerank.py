@@ -84,7 +84,7 @@ class VectorMethod(Method):
             radius = radius or _copy_radius(distances)
             similarities, copies = self.calibrate(distances), self._copies(examples, vectors, distances, radius)
             is_diffused = size <= _LONGEST_DIFFUSED and not copies.all()
-            relevance = self.relevance(examples, shortlist, query, collection) if is_diffused else dots * 1.0
+            relevance = self.relevance(examples, shortlist, query, collection) if is_diffused else dots.astype(float)
 
             fresh = np.flatnonzero(~np.isin(slots, ranked)) if len(ranked) else np.arange(len(slots))
             scores = _scores(relevance[fresh], dots[fresh], similarities[fresh], copies[fresh], ceiling)

@@ -22,6 +22,8 @@ _TOP, _AREA, _DRIFT = 0, 1, 10
 _DETAIL, _CROSS_DETAIL, _SHIFT, _LEVELS = slice(2, 5), slice(5, 8), slice(8, 10), slice(11, 13)
 # The blocks of a full-sized overlap. With fewer, the warp itself is less certain.
 _USUAL_BLOCKS = 150
+_ENOUGH_LANDMARKS = 30
+_PAPER_LEVEL = 205
 
 
 class Evidence(NamedTuple):
@@ -34,8 +36,11 @@ class Evidence(NamedTuple):
     # The share of one picture's corners and texture that the other lacks, for the picture that keeps more. Text adds
     # detail to one of them; two shots each have their own. Straight edges do not count: outlines match too easily.
     loss: float
-    # How many blocks have corners or texture that both pictures show.
+    # How many blocks have corners or texture that both pictures show, and how many have some in each that differ.
     landmarks: float
+    clashes: float
+    # The median block's grey level, in the darker picture.
+    level: float
     # In grey levels, how far the blocks' brightness strays from following one tone curve.
     scatter: float
     # How far the better-placed blocks are out of place, and how far neighbours are so in the same direction.
@@ -44,8 +49,9 @@ class Evidence(NamedTuple):
     # How far the warp is from keeping right angles, and from keeping the horizon, as sines.
     shear: float
     tilt: float
-    # The share of the smaller picture that lies outside the larger.
+    # The share of the smaller picture that lies outside the larger, and its area as a share of the larger's.
     overhang: float
+    extent: float
 
     @property
     def doubt(self) -> float:
@@ -56,6 +62,8 @@ class Evidence(NamedTuple):
         moved = min(self.tilt / 0.006, 1) + min(self.overhang / 0.02, 1)
         # And nobody turns a picture by a quarter of a degree on purpose.
         wobble = max(0, min(self.tilt / 0.0015 - 1, 1, 3 - self.tilt / 0.004))
+        # Where little agrees, that may be only what two pictures have round them: a badge, or a window's frame.
+        scarcity = max(0, 1 - self.landmarks / _ENOUGH_LANDMARKS)
         return (
             self.loss / 0.55
             + self.parallax / 0.43
@@ -63,7 +71,17 @@ class Evidence(NamedTuple):
             + moved * (0.12 + self.drift / 0.15 + self.parallax / 0.38)
             + wobble * 0.35
             + self.conflict * max(0, self.scatter - 6) / 3
+            + 3 * scarcity * self.clashes / self.landmarks
         )
+
+    @property
+    def is_conclusive(self) -> bool:
+        """Whether a file may be deleted on it. Two crops that merely overlap are both worth keeping."""
+        if self.doubt > 0.7 or self.conflict > 0.35 or self.drift > 0.055 or self.landmarks < 20 or self.overhang > 0.1:
+            return False
+        # On a page or an icon, any small change may be all that matters. So only a faithful crop of one will do.
+        is_photo = self.landmarks >= 40 and self.level < _PAPER_LEVEL
+        return is_photo or (self.extent < 0.8 and self.conflict < 0.03)
 
 
 def correlation(blocks: Floats) -> float:
@@ -77,7 +95,7 @@ def weigh(blocks: Floats, warp: Warp, query: tuple[int, ...], stored: tuple[int,
     area, detail, cross = blocks[:, _AREA], blocks[:, _DETAIL].T, blocks[:, _CROSS_DETAIL].T
 
     def weights(squared_slopes: Floats, halfway: float) -> Floats:
-        return area * squared_slopes / (squared_slopes + halfway) + 1e-9
+        return np.asarray(area * squared_slopes / (squared_slopes + halfway) + 1e-9, np.float32)
 
     detail_in_either = weights(detail[:2].max(axis=0), 8)
     corners = weights(cross[:2], 4)
@@ -89,18 +107,21 @@ def weigh(blocks: Floats, warp: Warp, query: tuple[int, ...], stored: tuple[int,
     neighbours = np.minimum(matching[1:], matching[:-1]) * (np.diff(blocks[:, _TOP]) == 0)
     parallax = _quantile((shifts[1:] * shifts[:-1]).sum(axis=1), neighbours, 0.5) if neighbours.any() else 0
     certainty = math.sqrt(min(1, float(area.sum()) / _USUAL_BLOCKS))
-    shear, tilt = _shear_and_tilt(warp)
+    (shear, tilt), footprint = _shear_and_tilt(warp), Footprint.of(warp, query, stored)
     return Evidence(
         likeness=max(0, _mean(likeness, detail_in_either)),
         conflict=1 - _mean(_ramp(likeness, 0.6, 0.9), detail_in_either),
         loss=1 - max(_mean(corners_kept, own) for own in corners),
         landmarks=float((corners.min(axis=0) * _ramp(corner_likeness, 0.5, 0.9)).sum()),
+        clashes=float((corners.min(axis=0) * (1 - corners_kept)).sum()),
+        level=_quantile(levels.min(axis=0), area, 0.5),
         scatter=max(_scatter(*levels), _scatter(*levels[::-1])),
         drift=_quantile(blocks[:, _DRIFT], matching, 0.3),
         parallax=math.sqrt(max(parallax, 0)),
         shear=shear * certainty,
         tilt=tilt * certainty,
-        overhang=1 - Footprint.of(warp, query, stored).cover,
+        overhang=1 - footprint.cover,
+        extent=min(footprint.area, 1 / footprint.area),
     )
 
 

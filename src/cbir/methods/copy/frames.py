@@ -41,7 +41,8 @@ def correlations(frame: Bytes, other: Bytes) -> Scores:
     ours, theirs = (
         CELLS * cells.astype(np.int64) - cells.sum(dtype=np.int64) for cells in (frame[:CELLS], other[:CELLS])
     )
-    return ours[_CELL_ORDERS[:, :CELLS]] @ theirs / math.sqrt(int(ours @ ours) * int(theirs @ theirs) + 1)
+    products: Scores = ours[_CELL_ORDERS[:, :CELLS]] @ theirs
+    return products / math.sqrt(int(ours @ ours) * int(theirs @ theirs) + 1)
 
 
 def invariants(frames: Bytes) -> Bytes:

@@ -2,8 +2,8 @@
 
 import math
 from functools import cache
-from importlib.resources import files
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,26 +21,7 @@ _PLANE_PIXELS = 96 * 64
 _PLANE_MAX_SIDE = 256
 # A query is described at these multiples of that size, a sixth of an octave apart: from a crop that keeps a tenth of
 # the stored picture's area to a view in which the stored picture fills a fifth.
-ZOOMS = (
-    0.315,
-    0.354,
-    0.397,
-    0.445,
-    0.5,
-    0.561,
-    0.63,
-    0.707,
-    0.794,
-    0.891,
-    1,
-    1.122,
-    1.26,
-    1.414,
-    1.587,
-    1.782,
-    2,
-    2.245,
-)
+ZOOMS = tuple(round(2 ** (step / 6), 3) for step in range(-10, 8))
 _POINTS_AT_STORED_SIZE = 96
 
 _PROJECTIONS = 48
@@ -62,7 +43,8 @@ class Keypoints(NamedTuple):
         """These and then their reflections in the picture's left edge. The odd bits of a code flip in a mirror."""
         points = self.points * np.array([-1, 1, -1, 1], np.float32)
         projections = self.projections * np.tile(np.array([1, -1], np.float32), _PROJECTIONS // 2)
-        return Keypoints(*map(np.concatenate, zip(self, (points, projections, self.codes ^ _ODD_BITS), strict=True)))
+        pairs: Any = zip(self, (points, projections, self.codes ^ _ODD_BITS), strict=True)
+        return Keypoints(*map(np.concatenate, pairs))
 
 
 def luma(pixels: Bytes) -> Floats:
@@ -95,8 +77,7 @@ def _plane_size(shape: tuple[int, ...], zoom: float = 1) -> tuple[int, int]:
 @cache
 def _projection() -> Floats:
     """Fitted by scripts/fit_copy_codes.py."""
-    with files(__package__).joinpath("projection.npy").open("rb") as file:
-        table: NDArray[np.int16] = np.load(file)
+    table: NDArray[np.int16] = np.load(Path(__file__).with_name("projection.npy"))
     return table.astype(np.float32)
 
 

@@ -27,6 +27,10 @@ class Footprint(NamedTuple):
         return tuple((z.real, z.imag) for z in (origin, origin + across, origin + across + down, origin + down))
 
     @property
+    def area(self) -> float:
+        return abs((self.across.conjugate() * self.down).imag)
+
+    @property
     def cover(self) -> float:
         """The share of the smaller picture that lies within the larger, going by bounding boxes."""
         shared = whole = 1.0

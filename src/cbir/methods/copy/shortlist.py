@@ -34,7 +34,7 @@ def point_scores(probes: Keypoints, records: Bytes, threads: int) -> tuple[Slots
     table = copy_matching.CodeTable(_variants(probes))
 
     def join(part: slice) -> Pairs:
-        return _pairs(table.join(_words(records[part]))) + np.array([part.start * WORDS_PER_RECORD, 0])
+        return _pairs(table.join(_words(records[part]))) + np.array([part.start * WORDS_PER_RECORD, 0], np.int64)
 
     pairs = np.concatenate(for_ranges(join, len(records), threads, _RECORDS_PER_THREAD))
     return _vote(_words(records), pairs, probes)
@@ -69,7 +69,7 @@ def _pairs(joined: bytes) -> Pairs:
 def _vote(words: Codes, pairs: Pairs, probes: Keypoints) -> tuple[Slots, Scores]:
     pairs = np.column_stack([pairs[:, 0], pairs[:, 1] // _VARIANTS])
     # A keypoint that many records share, such as a plain blob, says little about any of them.
-    rarities = 1 / np.sqrt(np.sqrt(1 + np.bincount(pairs[:, 1], minlength=len(probes.codes)).astype(np.float32) / 5))
+    rarities = (1 / np.sqrt(np.sqrt(1 + np.bincount(pairs[:, 1], minlength=len(probes.codes)) / 5))).astype(np.float32)
     positions, scores = np.empty(len(pairs), np.int64), np.empty(len(pairs))
     count = copy_matching.vote(words, pairs, *probes, rarities, positions, scores)
     return positions[:count], scores[:count]
