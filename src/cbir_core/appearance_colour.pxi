@@ -29,7 +29,7 @@ cdef void _to_opponents(const Plane* rgb, Colours out) noexcept nogil:
     cdef const int16_t* blues = rgb[2].samples
     cdef Py_ssize_t count = out.luma.width * out.luma.height, i
     cdef int16_t brightest
-    cdef float shade, red_green, yellow_blue, gain
+    cdef float shade, red_green, yellow_blue, saturation, gain
     for i in range(count):
         out.luma.samples[i] = (reds[i] + 2 * greens[i] + blues[i]) >> 2
         brightest = max(reds[i], greens[i], blues[i])
@@ -39,7 +39,8 @@ cdef void _to_opponents(const Plane* rgb, Colours out) noexcept nogil:
         shade = <float> 1 / <float> (max(reds[i], greens[i], blues[i]) + 36 * GREY)
         red_green = <float> 0.866 * <float> (reds[i] - greens[i]) * shade
         yellow_blue = <float> 0.5 * <float> (reds[i] + greens[i] - 2 * blues[i]) * shade
-        gain = <float> (1.13 * CHROMA_UNIT) / sqrtf(sqrtf(red_green * red_green + yellow_blue * yellow_blue) + <float> 0.06)
+        saturation = sqrtf(red_green * red_green + yellow_blue * yellow_blue)
+        gain = <float> (1.13 * CHROMA_UNIT) / sqrtf(saturation + <float> 0.06)
         out.red_green.samples[i] = <int16_t> (red_green * gain)
         out.yellow_blue.samples[i] = <int16_t> (yellow_blue * gain)
 

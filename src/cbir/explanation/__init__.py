@@ -11,7 +11,7 @@ from cbir.explanation.findings import Findings, RegionPair
 from cbir.explanation.gather import gather
 from cbir.explanation.poster import poster
 from cbir.explanation.sections import Section
-from cbir.images import Source, load_image, read_picture
+from cbir.images import Source, load_image, read_picture, rereadable
 from cbir.methods import resolve
 from cbir.methods.contract import Method, PictureSubject, Subject
 
@@ -54,15 +54,10 @@ class Explanation(Findings):
 def explain(a: Source, b: Source, method: str | Method = "auto") -> Explanation:
     """Why a query with `a` would find `b`. It needs no index; `.image()` draws the answer."""
     method = resolve(method)
-    a, b = _rereadable(a), _rereadable(b)
+    a, b = rereadable(a), rereadable(b)
     explanation = explain_subjects(PictureSubject(read_picture(a)), PictureSubject(read_picture(b)), method)
     return replace(explanation, pictures=(load_image(a, PICTURE_SIDE), load_image(b, PICTURE_SIDE)))
 
 
 def explain_subjects(query: Subject, stored: Subject, method: Method) -> Explanation:
     return Explanation(**vars(gather(query, stored, method)))
-
-
-def _rereadable(source: Source) -> Source:
-    is_stream = hasattr(source, "read") and not (hasattr(source, "seekable") and source.seekable())
-    return source.read() if is_stream else source  # type: ignore[union-attr]

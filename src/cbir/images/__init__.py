@@ -9,6 +9,7 @@ from cbir.images.sources import (
     load_image,
     read_fingerprinted,
     read_picture,
+    rereadable,
     source_name,
     whole_box,
 )
@@ -24,6 +25,7 @@ __all__ = [
     "load_image",
     "read_fingerprinted",
     "read_picture",
+    "rereadable",
     "source_name",
     "whole_box",
 ]

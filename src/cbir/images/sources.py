@@ -59,6 +59,13 @@ def fingerprint(path: files.FilePath) -> Fingerprint:
         raise ImageError(source_name(path), cause_of(error)) from error
 
 
+def rereadable(source: Any) -> Source:
+    """The source, or the content of a stream that could be read only once."""
+    is_stream = hasattr(source, "read") and not (hasattr(source, "seekable") and source.seekable())
+    readable: Source = source.read() if is_stream else source
+    return readable
+
+
 def source_name(source: Source) -> str:
     """How messages refer to a source: by its path if it has one."""
     if isinstance(source, str | os.PathLike):

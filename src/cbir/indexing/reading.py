@@ -1,6 +1,5 @@
 """From image sources to pictures, which carry an encoder's vector where an index has an encoder."""
 
-import io
 import math
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +11,16 @@ from PIL import Image
 
 from cbir.encoders import Encoding
 from cbir.errors import ImageError
-from cbir.images import Picture, Source, load_image, read_fingerprinted, read_picture, source_name, whole_box
+from cbir.images import (
+    Picture,
+    Source,
+    load_image,
+    read_fingerprinted,
+    read_picture,
+    rereadable,
+    source_name,
+    whole_box,
+)
 from cbir.methods.semantic import EncodedPicture
 from cbir.records import Box, Fingerprint
 
@@ -86,7 +94,7 @@ class Reader:
 
     def _decode(self, source: Source, region: Box | None = None) -> Decoded:
         # The view is decoded apart, so that an encoder makes no difference to the built-in signatures.
-        source = source if self.encoding is None else _rereadable(source)
+        source = source if self.encoding is None else rereadable(source)
         picture, fingerprint = read_fingerprinted(source) if region is None else (read_picture(source, region), None)
         if self.encoding is None:
             return Decoded(picture, fingerprint)
@@ -95,11 +103,6 @@ class Reader:
             source = load_image(source)[top:bottom, left:right]
         max_side = math.ceil(self.encoding.info.side * max(picture.size) / min(picture.size))
         return Decoded(picture, fingerprint, Image.fromarray(load_image(source, max_side)))
-
-
-def _rereadable(source: Any) -> Source:
-    is_stream = hasattr(source, "read") and not (hasattr(source, "seekable") and source.seekable())
-    return io.BytesIO(source.read()) if is_stream else source
 
 
 def _view_of(decoded: Decoded) -> Image.Image:
