@@ -10,6 +10,7 @@ from fastapi import HTTPException
 
 import cbir
 from cbir.explanation import PICTURE_SIDE
+from cbir.methods import METHODS
 from cbir.sheet import jpeg
 from cbir.web import schemas
 from cbir.web.duplicates import DuplicateFinder
@@ -17,7 +18,6 @@ from cbir.web.originals import sharpest
 
 Result = TypeVar("Result")
 
-_METHODS = ["auto", "regions", "shape", "copy", "sketch"]
 # Each thread keeps a cache of the index, and the allocator keeps its freed memory, so there are few.
 _LOOKUP_THREADS, _SEARCH_THREADS, _PICTURE_THREADS = 2, 6, 2
 
@@ -38,7 +38,7 @@ class Service:
             name=info.path.name if info.path else None,
             entries=info.entries,
             revision=info.revision,
-            methods=[*_METHODS, "semantic"] if info.encoder else _METHODS,
+            methods=[name for name in METHODS if info.encoder or name != "semantic"],
             max_k=self._max_k,
             max_upload=self.max_upload,
             version=cbir.__version__,
