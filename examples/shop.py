@@ -8,7 +8,7 @@ curl -T boot.jpg "localhost:8000/products/sku-17?name=Boot"
 import threading
 from typing import Annotated, Any
 
-from fastapi import Depends, FastAPI, HTTPException, Request, Response
+from fastapi import Depends, FastAPI, HTTPException, Path, Request, Response
 
 import cbir
 
@@ -29,7 +29,9 @@ def create_app(path: str = "shop.cbir") -> FastAPI:
 
     # Plain functions run on FastAPI's threads, which may all share one index.
     @app.put("/products/{sku}")
-    def list_product(sku: str, name: str, photo: Annotated[bytes, Depends(upload)]) -> list[dict[str, Any]]:
+    def list_product(
+        sku: Annotated[str, Path(max_length=100)], name: str, photo: Annotated[bytes, Depends(upload)]
+    ) -> list[dict[str, Any]]:
         try:
             with listing:  # so that two uploads of one photo cannot both pass the check
                 for copy in index.query(photo, k=2, method="copy"):

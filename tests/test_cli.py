@@ -111,7 +111,7 @@ def test_nothing_else_creates_an_index(arguments, status):
         ("query pictures/0.jpg --like nobody", "nobody"),
         ("query pictures/0.jpg --where @folder>x", "not a range"),
         ("query pictures/0.jpg --html pictures/1.jpg", ".html"),
-        ("explain pictures/0.jpg pictures/1.jpg -o ./pictures/1.jpg", "write over"),
+        ("explain pictures/0.jpg pictures/1.jpg -o pictures/2.jpg", "write over"),
         ("eval pictures --plot pictures/1.jpg", "write over"),
         ("info --db pictures/0.jpg", "not a cbir index"),
         ("index pictures --db absent/x.cbir", "cannot be created"),
@@ -142,3 +142,14 @@ def test_odd_names_are_printed_intact(folder):
 
     assert query("-0") == name + b"\0"
     assert os.fsencode(json.loads(query("--json"))[0]["path"]) == name
+
+
+@pytest.mark.parametrize("name", ["why.png", "why.jpg"])
+def test_a_drawing_may_replace_an_earlier_one(name):
+    for _ in range(2):
+        assert name in run("explain", "pictures/0.jpg", "pictures/1.jpg", "-o", name).stderr
+
+
+def test_entries_that_a_move_left_behind_are_pointed_out(indexed, folder):
+    (folder.rename("moved") / "0.jpg").unlink()
+    assert f"still in {folder}" in run("index", "moved").stderr

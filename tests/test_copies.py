@@ -108,3 +108,11 @@ def test_any_size_of_picture_finds_itself(size):
     index, image = cbir.Index(), scene(0).resize(size)
     index.add_many([image, scene(1)], ids=["own", "other"])
     assert copies(index, image) == ["own"]
+
+
+def test_among_many_copies_a_picture_finds_itself_and_k_changes_no_order():
+    index, files = cbir.Index(), [encoded(scene(1), quality=quality) for quality in range(30, 96)]
+    ids = index.add_many(files).ids
+    for id, file in list(zip(ids, files, strict=True))[::13]:
+        assert id in copies(index, file, k=3, min_similarity=1)
+        assert copies(index, file, k=5) == copies(index, file, k=100)[:5]

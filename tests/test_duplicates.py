@@ -1,5 +1,6 @@
 """Groups of copies within an index."""
 
+import shutil
 from random import Random
 
 import pytest
@@ -87,11 +88,58 @@ def test_small_changes_do_not_chain():
     assert all(abs(int(member) - int(keeper)) < 10 for keeper, *members in found for member in members)
 
 
-def test_identical_files_take_one_comparison_each(monkeypatch):
-    pairs, verify = [], duplicates.verify_plain
-    monkeypatch.setattr(duplicates, "verify_plain", lambda *pair: pairs.append(pair) or verify(*pair))
+def test_identical_files_take_no_comparisons(monkeypatch):
+    monkeypatch.setattr(duplicates, "verify_plain", lambda *_: pytest.fail("two files were compared"))
     [group] = groups(dict.fromkeys(map(str, range(1000)), encoded(scene(1, (60, 40)))))
-    assert (len(group), len(pairs)) == (1000, 999)
+    assert len(group) == 1000
+
+
+def test_a_twin_of_any_member_is_marked(library):
+    index = cbir.Index()
+    index.add_many([library["best"], library["small"], library["small"]])
+    assert [hit.identical for hit in index.duplicates()[0]] == [False, False, True]
+
+
+def screenshot(text):
+    image = Image.new("RGB", (1920, 1080), "white")
+    ImageDraw.Draw(image).text((100, 100), text, "black", font_size=14)
+    return image
+
+
+def test_small_print_is_read_from_the_originals(tmp_path):
+    paths = {name: tmp_path / name for name in ("a.png", "a.jpg", "b.png")}
+    for name, image in ("a.png", screenshot("Total: 1380")), ("b.png", screenshot("Total: 1880")):
+        image.save(paths[name])
+    Image.open(paths["a.png"]).reduce(2).save(paths["a.jpg"])
+    assert groups(paths) == [["a.png", "a.jpg"]]
+
+
+def test_without_originals_small_print_needs_closer_previews():
+    images = {"a": screenshot("alpha password is hunter2"), "b": screenshot("bravo meeting at ten today")}
+    assert groups(images | {"a.jpg": encoded(images["a"])}) == [["a.jpg", "a"]]
+
+
+@pytest.mark.parametrize("format", ["TIFF", "GIF", "PNG", "WEBP"])
+def test_a_shared_first_frame_makes_no_duplicate(format):
+    a, b = (encoded(scene(1), format, save_all=True, append_images=[scene(seed)]) for seed in (2, 3))
+    assert groups({"a": a, "b": b, "a again": a, "cover": scene(1)}, edits=True) == [["a", "a again"]]
+
+
+def test_files_that_have_changed_or_gone_are_left_out(tmp_path):
+    for name, factor in ("large", 1), ("medium", 2), ("small", 3), ("tiny", 4):
+        scene(1, (768, 384)).reduce(factor).save(tmp_path / f"{name}.png")
+    index = cbir.Index()
+    index.sync(tmp_path)
+
+    def names():
+        return [[hit.path.stem for hit in group] for group in index.duplicates()]
+
+    (tmp_path / "large.png").unlink()
+    scene(2).save(tmp_path / "small.png")
+    (tmp_path / "tiny.png").touch()
+    assert names() == [["medium", "tiny"]]
+    shutil.rmtree(tmp_path)
+    assert names() == [["large", "medium", "small", "tiny"]]
 
 
 @pytest.mark.slow

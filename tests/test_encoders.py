@@ -267,3 +267,18 @@ def test_a_damaged_record_of_the_encoder_is_reported(change):
     edit_remembered(**change)
     with pytest.raises(cbir.IndexFileError, match="damaged"):
         cbir.Index("index.cbir")
+
+
+def test_an_encoder_that_never_worked_is_not_kept(tmp_path):
+    class Fragile(Layout):
+        def __call__(self, pictures):
+            assert len(pictures) == 1
+            return super().__call__(pictures)
+
+    with cbir.Index(path := tmp_path / "test.cbir") as index:
+        index.add_many(SCENES)
+    with pytest.raises(AssertionError):
+        cbir.Index(path, encoder=Fragile())
+    with cbir.Index(path) as index:
+        assert index.query(id=index.add(SCENES[0]))[0].similarity == 1
+        assert index.info().encoder is None

@@ -11,6 +11,7 @@ from PIL import Image
 import cbir
 from cbir.cli import main
 from cbir.evaluation import Figures
+from cbir.evaluation.labels import read_labels
 
 CLASSES = {"café": 3, "red fox": 3, "7": 2}
 ROWS = [(f"{label}/{i}.png", label) for label, size in CLASSES.items() for i in range(size)]
@@ -197,3 +198,12 @@ def test_the_plot_shows_each_methods_curve(folder):
     assert Image.open(folder / "pr.png").size == (960, 720)
     assert "such as .png" in cli(folder, "--plot", "pr.doc").stderr
     assert "there is no folder" in cli(folder, "--plot", folder / "missing" / "pr.svg").stderr
+
+
+@pytest.mark.parametrize(
+    "text", ["n,file,species\n1,1.jpg,\n2,2.jpg,b\n3,3.jpg,b", "file,size,label\n,px,\n2.jpg,5,b\n3.jpg,6,b"]
+)
+def test_an_odd_first_row_does_not_change_the_column_of_labels(tmp_path, text):
+    (tmp_path / "labels.csv").write_text(text)
+    labels, failed = read_labels(tmp_path)
+    assert (list(labels.values()), len(failed)) == (["b", "b"], 1)

@@ -213,3 +213,9 @@ def test_many_threads_on_large_files_keep_to_the_budget(tmp_path):
     for path in paths:
         path.write_bytes(content)
     assert peak_memory_of_adding(paths, threads=16) < MEMORY_BUDGET + (200 << 20)
+
+
+def test_pillows_limit_does_not_apply_to_avif(monkeypatch):
+    content = encoded(SMALL, "AVIF")
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+    assert cbir.load_image(content).shape == (64, 96, 3)

@@ -528,3 +528,10 @@ def test_a_damaged_preview_is_an_error_of_the_index():
     for damaged in b"", preview[:160], preview[:900], huge, encoded(PICTURE, "PNG"):
         with pytest.raises(cbir.IndexFileError, match="preview"):
             decode_preview(damaged)
+
+
+@pytest.mark.parametrize("format", ["WEBP", "AVIF", "JXL"])
+def test_an_image_that_is_opened_but_not_loaded_reads_as_its_file(format):
+    pytest.importorskip("pillow_jxl")
+    content = encoded(PICTURE, format)
+    assert np.array_equal(cbir.load_image(Image.open(io.BytesIO(content))), cbir.load_image(content))

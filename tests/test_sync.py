@@ -276,3 +276,19 @@ def test_any_modification_time_will_do(library, seconds):
 def test_patterns_are_relative_to_the_folder_or_to_the_shell(library, monkeypatch, pattern, left):
     monkeypatch.chdir(library.parent)
     assert cbir.Index().sync(library, exclude=pattern.format(library)).added == left
+
+
+def test_patterns_meet_brackets_and_links(library, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write(library / "Trip [2019]/x.jpg", 8)
+    (library / "out").symlink_to(write(tmp_path / "outside/a/y.jpg", 9).parent.parent)
+    (library / "alias").symlink_to("trip/day")
+    assert cbir.Index().sync(library, exclude=["library/Trip [2019]/", "library/out/a", "trip"]).added == 2
+
+
+def test_a_file_that_is_edited_behind_a_new_link_keeps_its_one_entry(index, library):
+    ids = index.ids_of(library / "trip/c.jpg")
+    (library / "trip").symlink_to((library / "trip").rename(library / "holiday"))
+    write(library / "holiday/c.jpg", 20)
+    index.sync(library)
+    assert (len(index), [index.query(library / "holiday/c.jpg", min_similarity=1)[0].id]) == (4, ids)

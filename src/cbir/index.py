@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -21,7 +21,7 @@ from cbir.indexing.reading import Decoded, Job, Reader
 from cbir.methods.contract import Method, PictureSubject, Subject
 from cbir.parallel import map_in_order, thread_count
 from cbir.records import Box, EncoderInfo, Entry, Info, Progress, Report
-from cbir.search import Search, duplicate_groups
+from cbir.search import Search
 from cbir.store import FORMAT_VERSION, Metadata, Snapshot, Store, Where, encode_metadata, parse_where
 
 if TYPE_CHECKING:
@@ -75,7 +75,8 @@ class Index:
                 self._encoder.attach(encoding)
             self._catch_up(threads, progress, executor, must_encode=encoder is not None)
         except BaseException:
-            self.close()
+            with closing(self):
+                self._encoder.detach_if_unused()
             raise
 
     def _catch_up(self, threads: int, progress: Progress | None, executor: Executor | None, must_encode: bool) -> None:
@@ -271,8 +272,11 @@ class Index:
         """Groups of copies of one picture: resized, recompressed, converted, mirrored or turned.
 
         The copy to keep (the most pixels, then the larger file) comes first, and every other is verified against it.
-        With `edits`, cropped and edited copies count too. Nothing is deleted.
+        With `edits`, cropped and edited copies count too. Files that have changed or gone since they were indexed are
+        left out, unless all of a group are gone. Nothing is deleted.
         """
+        from cbir.groups import duplicate_groups
+
         with self._store.snapshot() as snapshot:
             groups = duplicate_groups(snapshot, edits, where, thread_count(threads), progress)
         return [Hits(group, self.preview) for group in groups]

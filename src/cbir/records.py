@@ -64,7 +64,7 @@ class Hit(Entry):
     """An entry that a search found.
 
     `similarity` belongs to the pair, as `compare` gives it; `score` orders the hits. Both lie in [0, 1].
-    Copies also have a `placement`. In a group of duplicates, `identical` marks files with the bytes of the first.
+    Copies also have a `placement`. In a group of duplicates, `identical` marks a file with an earlier one's bytes.
     """
 
     score: float

@@ -1,7 +1,6 @@
 """From a user's request to hits: checking arguments, and translating between ids and the methods' slots."""
 
 import operator
-import os
 from collections.abc import Iterable, Sequence
 
 from cbir.collection import StoredCollection
@@ -9,7 +8,7 @@ from cbir.hits import as_hit
 from cbir.indexing.add import check_id
 from cbir.methods import resolve
 from cbir.methods.contract import Method, Query, Subject
-from cbir.records import Hit, Placement, Progress, Slots
+from cbir.records import Hit, Placement
 from cbir.store import Snapshot, Where, parse_where
 
 
@@ -57,26 +56,3 @@ def _ids(name: str, ids: Iterable[str] | None) -> list[str]:
     if isinstance(ids, str):
         raise TypeError(f"{name} takes a list of ids, such as [{ids!r}]")
     return [] if ids is None else sorted({check_id(id) for id in ids})
-
-
-def duplicate_groups(
-    snapshot: Snapshot, edits: bool, where: Where | None, threads: int, progress: Progress | None
-) -> list[list[Hit]]:
-    from cbir.methods.duplicates import find_duplicates
-
-    allowed: Slots | None = None if where is None else snapshot.matching(parse_where(where))
-    if (snapshot.size if allowed is None else len(allowed)) < 2:
-        return []
-    groups = []
-    for members in find_duplicates(
-        StoredCollection(snapshot), edits=edits, allowed=allowed, threads=threads, progress=progress
-    ):
-        entries = snapshot.entries([member.slot for member in members])
-        # Two entries of one file are no copies: deleting either would lose the picture.
-        by_file: dict[object, Hit] = {}
-        for entry, member in zip(entries, members, strict=True):
-            hit = as_hit(entry, member.similarity, member.similarity, member.placement, member.identical)
-            by_file.setdefault(os.path.realpath(entry.path) if entry.path else member.slot, hit)
-        if len(by_file) > 1:
-            groups.append(list(by_file.values()))
-    return groups

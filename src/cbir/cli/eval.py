@@ -1,11 +1,11 @@
 import unicodedata
 from collections import defaultdict
-from pathlib import Path
 from typing import Any
 
 import click
 
 import cbir
+from cbir.cli.drawings import check_free
 from cbir.cli.options import json_option, threads_option
 from cbir.cli.output import note, print_json, printable
 from cbir.cli.progress import progress_bar
@@ -39,8 +39,7 @@ def command(folder: str, methods: tuple[str, ...], plot: str | None, as_json: bo
     may also be that table. No index is read or written.
     """
     if plot is not None:
-        if Path(plot).exists() and Path(plot).resolve().is_relative_to(Path(folder).resolve()):
-            raise click.UsageError(f"--plot would write over {plot}, which lies among the labelled pictures")
+        check_free(plot)
         blank_figure(plot)
     with progress_bar("Evaluating") as progress:
         evaluation = cbir.evaluate(folder, methods or None, progress=progress, **settings)

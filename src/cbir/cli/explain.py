@@ -1,8 +1,7 @@
-import os
-
 import click
 
 import cbir
+from cbir.cli.drawings import check_free, save_drawing
 from cbir.cli.options import db_option, json_option, method_option
 from cbir.cli.output import note, print_json
 
@@ -16,11 +15,11 @@ from cbir.cli.output import note, print_json
 @db_option
 def command(a: str, b: str, method: str, output: str | None, as_json: bool) -> None:
     """Say why a query with picture A would find picture B. It needs no index."""
-    if output is not None and os.path.realpath(output) in map(os.path.realpath, (a, b)):
-        raise click.UsageError(f"-o would write over {output}, which is one of the two pictures")
+    if output is not None:
+        check_free(output)
     explanation = cbir.explain(a, b, method)
     if output is not None:
-        explanation.image().save(output)
+        save_drawing(explanation.image(), output)
         note(f"Wrote {output}")
     if as_json:
         print_json(_facts(explanation))

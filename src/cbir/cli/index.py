@@ -70,10 +70,12 @@ def command(
                 progress=progress,
                 executor=executor,
             )
-        size = len(index)
+        size, abandoned = len(index), [folder for folder in index.info().folders if not os.path.lexists(folder)]
 
     for failure in report.failed:
         note(f"Skipped {failure}")
+    for folder in abandoned if report.moved and not (dry_run or report.held) else ():
+        note(f"Some entries are still in {folder}, which is missing. To drop them, index it with --confirm-removal.")
     if as_json:
         print_json({name: value for name, value in dataclasses.asdict(report).items() if name != "ids"})
     else:

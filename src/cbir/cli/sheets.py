@@ -11,6 +11,8 @@ def _check_suffix(_: click.Context, __: click.Parameter, path: Path | None) -> P
     """A slip such as `--html photo.jpg` must not write over a picture or an index."""
     if path and path.suffix.lower() not in (".html", ".htm"):
         raise click.BadParameter(f"name a file that ends in .html, not {path}")
+    if path and not path.parent.is_dir():
+        raise click.BadParameter(f"there is no folder {path.parent}")
     return path
 
 

@@ -1,6 +1,5 @@
 """Hugging Face models: finding one's files, on the Hub or in a folder, and naming their revision."""
 
-import hashlib
 import json
 import os
 from collections.abc import Iterator
@@ -149,6 +148,8 @@ def _folder_revision(folder: Path) -> str:
 @lru_cache(4)
 def _digest(stamps: tuple[tuple[Path, int, int], ...]) -> str:
     """Cached while the files keep their sizes and times, since a worker asks again for each batch."""
+    import hashlib  # It loads OpenSSL, which a query does without.
+
     digest = hashlib.sha256()
     for path, *_ in stamps:
         with path.open("rb") as file:

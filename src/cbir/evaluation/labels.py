@@ -66,7 +66,7 @@ def _from_table(table: Path) -> tuple[Labels, list[Failure]]:
 def _entries(table: Path) -> Iterator[tuple[int, str, str]]:
     """Each row's line, file and label."""
     header, rows, file_column = _split(table)
-    label_column = _label_column(header, rows[0][1], file_column)
+    label_column = _label_column(header, rows, file_column)
     for line, cells in rows:
         if any(map(_SWALLOWED_ROW.search, cells)):
             raise Error(f"{table}, line {line}: a quotation mark is not closed")
@@ -76,14 +76,16 @@ def _entries(table: Path) -> Iterator[tuple[int, str, str]]:
 
 
 def _split(table: Path) -> tuple[list[str], list[Row], int]:
-    """The header, if any, the rows from the first that names a picture, and the column in which it does."""
+    """The header, if any, the rows below it or from the first that names a picture, and the column of those."""
     text = _text(table)
     for delimiter in _DELIMITERS:
         rows = list(_rows(table, text, delimiter))
         for first, (_, cells) in enumerate(rows):
             pictures = [column for column, cell in enumerate(cells) if _names_picture(table.parent, cell)]
             if pictures and len(cells) > 1:
-                return rows[first - 1][1] if first else [], rows[first:], pictures[0]
+                headers = (row for row in reversed(range(first)) if any(map(_is_label_heading, rows[row][1])))
+                header = next(headers, first - 1)
+                return rows[header][1] if first else [], rows[header + 1 :], pictures[0]
     raise Error(f"{table}: no line holds a picture's path, a tab and a label")
 
 
@@ -112,12 +114,17 @@ def _names_picture(folder: Path, cell: str) -> bool:
     return os.path.splitext(cell)[1].lower() in IMAGE_SUFFIXES or os.path.isfile(_located(folder, cell))
 
 
-def _label_column(header: list[str], cells: list[str], file_column: int) -> int:
+def _is_label_heading(cell: str) -> bool:
+    return cell.lower() in _LABEL_HEADINGS
+
+
+def _label_column(header: list[str], rows: list[Row], file_column: int) -> int:
     """The column that is headed so, or else the one after the files, or before them if they come last."""
     for column, heading in enumerate(header):
-        if heading.lower() in _LABEL_HEADINGS and column != file_column:
+        if _is_label_heading(heading) and column != file_column:
             return column
-    return file_column - 1 if file_column and not any(cells[file_column + 1 :]) else file_column + 1
+    come_last = not any(any(cells[file_column + 1 :]) for _, cells in rows)
+    return file_column - 1 if file_column and come_last else file_column + 1
 
 
 def _located(folder: Path, name: str) -> Path:

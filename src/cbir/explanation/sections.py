@@ -92,7 +92,7 @@ def _regions(found: Findings, segmentations: tuple[Segmentation, Segmentation]) 
     bars = [
         Bar(
             f"{pair.share:.0%} of {whole}",
-            f"Similarity {pair.similarity:.3f}",
+            f"Similarity {pair.similarity:.5f}",
             pair.share,
             (drawings.region(first, pair.a, QUERY_INK), drawings.region(second, pair.b, MATCH_INK)),
         )
@@ -101,7 +101,7 @@ def _regions(found: Findings, segmentations: tuple[Segmentation, Segmentation]) 
     note = "Each pair is a region of the query and one of the match, with their radar polygons."
     if not decided:
         score = sum(pair.weight * pair.similarity for pair in found.pairs)
-        note = f"For illustration: by its regions alone, the match would score {score:.3f}. {note}"
+        note = f"For illustration: by its regions alone, the match would score {score:.5f}. {note}"
     return Section("Regions and matched pairs", note, panels, bars)
 
 

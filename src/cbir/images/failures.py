@@ -25,7 +25,7 @@ def cause_of(error: Exception) -> str:
             return reason[:1].lower() + reason[1:]
         case MemoryError():
             return "too large for the memory that is free"
-        case Image.DecompressionBombError():
+        case Image.DecompressionBombError() | Image.DecompressionBombWarning():
             return f"too large for this format's decoder ({detail})"
     return f"the file is {'truncated' if 'truncated' in detail.lower() else 'truncated or damaged'} ({detail})"
 

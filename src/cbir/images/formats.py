@@ -45,7 +45,7 @@ FORMATS = (
     Format("GIF", "PIL.GifImagePlugin", ".gif", 1),
     Format("BMP", "PIL.BmpImagePlugin", ".bmp"),
     TIFF,
-    Format("AVIF", "PIL.AvifImagePlugin", ".avif .avifs", 12),
+    Format("AVIF", "cbir.images.avif", ".avif .avifs", 12),
     Format("PPM", "PIL.PpmImagePlugin", ".pbm .pgm .ppm .pnm .pfm"),
     Format("JPEG2000", "PIL.Jpeg2KImagePlugin", ".jp2 .j2k .jpf .jpx", 20),
     Format("PSD", "PIL.PsdImagePlugin", ".psd"),

@@ -17,12 +17,13 @@ PICTURE_MAX_SIDE = 512
 class Picture:
     """Upright sRGB pixels, H x W x 3 and C-contiguous, shrunk to fit `PICTURE_PIXELS` and never enlarged.
 
-    `size` is the width and height of the upright original.
+    `size` is the width and height of the upright original, which `is_sequence` if it has more frames or pages.
     """
 
     def __init__(self, pixels: Bytes, size: tuple[int, int]) -> None:
         self.pixels = pixels
         self.size = size
+        self.is_sequence = False
         self._analyses: dict[object, Any] = {}
 
     def analysed(self, analyse: Callable[["Picture"], Analysis]) -> Analysis:

@@ -54,7 +54,9 @@ def render_file(file: files.Encoded, request: Request) -> Picture:
     with reserved(memory + MEMORY_TO_RENDER * small[0] * small[1]):
         try:
             decode(image)
-            return _render(image, full_size if drafted else image.size, drafted or image.size, request)
+            picture = _render(image, full_size if drafted else image.size, drafted or image.size, request)
+            picture.is_sequence = _is_sequence(image)
+            return picture
         finally:
             del image  # Free the memory before it is lent again.
 
@@ -80,8 +82,16 @@ def render_array(array: NDArray[Any], request: Request) -> Picture:
     return Picture(to_srgb(shrink_array(pixels[top:bottom, left:right], request.fit(*size)), {}), size)
 
 
+def _is_sequence(image: Image.Image) -> bool:
+    try:
+        return bool(getattr(image, "is_animated", False))
+    except Exception:  # A GIF looks for its second frame, which is there if it can be damaged.
+        return True
+
+
 def _unread_file(image: Image.Image) -> files.Encoded | None:
-    if not (isinstance(image, ImageFile.ImageFile) and image.tile):
+    # WebP, AVIF and JPEG XL have no tiles until they are loaded.
+    if not (isinstance(image, ImageFile.ImageFile) and (image.tile or (image.fp and not vars(image).get("_im", True)))):
         return None
     if image.format == "EPS":
         raise Unreadable("EPS is not read, as that would start Ghostscript")

@@ -67,7 +67,7 @@ def _image_means(image: Image.Image, box: Box, block: int) -> Bytes:
     if image.mode == "CMYK" or (image.mode in ("L", "RGB", "RGBa") and "transparency" not in image.info):
         return pixels_of(image if block == 1 and box == whole else image.reduce(block, box))
     levels: Levels | None = None
-    if image.mode.startswith("I;16") and image.format != "TIFF":
+    if image.mode.startswith("I;16") and "compression" not in image.info:  # which marks a TIFF, even a copy of one
         levels = FULL_16_BITS
     elif image.mode[0] in "IF":
         levels = levels_of(map(np.asarray, _strips(image, whole)))

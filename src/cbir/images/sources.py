@@ -83,7 +83,7 @@ def source_name(source: Source) -> str:
 def whole_box(region: Box) -> Box:
     try:
         left, top, right, bottom = (int(round(edge)) for edge in region)  # noqa: RUF046 (NumPy's may round to a float)
-    except (ValueError, OverflowError):
+    except (ValueError, TypeError, OverflowError):
         raise RegionError(f"a region is four numbers, (left, top, right, bottom), not {region!r}") from None
     return left, top, right, bottom
 

@@ -1,5 +1,6 @@
 """Which encoder an index has: remembering it, recalling it, and refusing any other."""
 
+from contextlib import suppress
 from dataclasses import asdict
 
 from cbir.encoders import EncoderError, EncoderUnavailableError, Encoding
@@ -68,6 +69,26 @@ class Attachment:
         if self.info() is None:
             raise EncoderError(f"{self._store.name} has no encoder, and cannot be given one while it is read-only")
         self._encoding = encoding
+
+    def detach_if_unused(self) -> None:
+        """An encoder that was given just now, and failed before its first vector, must not hold the index for good."""
+        if self._encoding is None or self._store.readonly:
+            return
+        names = [column.name for column in encoder_columns(self._encoding.info.dimensions)]
+
+        def is_unused(snapshot: Snapshot) -> bool:
+            stored = snapshot.columns.get(names[0])
+            return stored is not None and 0 < len(snapshot.blank_slots(stored)) == snapshot.size
+
+        with suppress(IndexFileError):
+            with self._store.snapshot() as snapshot:
+                if not is_unused(snapshot):
+                    return
+            with self._store.writer() as writer:
+                if is_unused(writer):
+                    for name in names:
+                        writer.drop(name)
+                    writer.set_setting(_SETTING, None)
 
     def encoding(self) -> Encoding | None:
         if self._encoding is None and (info := self.info()):

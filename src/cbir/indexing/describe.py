@@ -51,6 +51,8 @@ class Describer:
         self, jobs: Iterable[tuple[Tag, Job]], threads: int, executor: Executor | None = None
     ) -> Iterator[tuple[Tag, Outcome]]:
         """Each job's outcome beside its tag, in order. Only a bounded number of jobs are read ahead."""
+        if executor is not None and not hasattr(executor, "submit"):
+            raise TypeError(f"executor takes a concurrent.futures.Executor, not {type(executor).__name__}")
         tags: deque[Tag] = deque()
         failure: Exception | None = None
 

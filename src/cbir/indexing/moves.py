@@ -19,6 +19,7 @@ class Recognised(NamedTuple):
     old_path: str
     path: str
     fingerprint: Fingerprint
+    is_edited: bool = False
 
 
 def is_gone(path: str) -> bool:
@@ -40,12 +41,24 @@ def recognise(survey: Survey, gone: list[StoredFile], threads: int) -> Iterator[
     # What each stored path holds now, if that has changed: its digest, or None if no entry can have had it.
     replaced: dict[str, bytes | None] = {path: None for path, _, _ in survey.pending() if path in stored}
 
+    # Entries beneath the roots whose path still works, but that the walk did not come upon.
+    passed_over = {file.path for file in survey.unseen} - gone_paths - replaced.keys()
+
+    def old_spelling(path: str) -> str | None:
+        if path in stored:
+            return path
+        alias = aliases.get(_identity(path)) if aliases else None
+        return alias if alias and _same_name(alias, path) else None
+
+    suspects = (path for path, size, _ in survey.pending() if size in sizes or (passed_over and old_spelling(path)))
     arrivals: dict[bytes, dict[str, Fingerprint]] = defaultdict(dict)
-    for path, found in map_in_order(_examine, (path for path, size, _ in survey.pending() if size in sizes), threads):
+    for path, found in map_in_order(_examine, suspects, threads):
         if found is None:
             continue
-        old_path = path if path in stored else aliases.get(_identity(path)) if aliases else None
-        if old_path and stored[old_path].digest == found.digest and (old_path == path or _same_name(old_path, path)):
+        old_path = old_spelling(path)
+        if old_path and old_path != path and stored[old_path].digest != found.digest:
+            yield Recognised(old_path, path, stored[old_path], is_edited=True)
+        elif old_path and stored[old_path].digest == found.digest:
             replaced.pop(path, None)
             yield Recognised(old_path, path, found)
         else:

@@ -56,7 +56,8 @@ class Sync:
             left = {move.old_path for move in recognised}
             occupied = {file.path for file in survey.unseen} - left
             self.report.removed = sum(move.path in occupied for move in recognised)
-            self._describe(survey, occupied, {move.path for move in recognised})
+            occupied |= {move.path for move in recognised if move.is_edited}
+            self._describe(survey, occupied, {move.path for move in recognised if not move.is_edited})
         self._remove([file for file in gone if file.path not in left], survey)
         return self.report
 

@@ -93,6 +93,8 @@ class Walk:
                 self.failed.append(Failure(link, f"the link leads nowhere: {error.strerror}"))
             return
         target = os.path.realpath(link)
+        if self._exclusions and is_within(target, root) and self._exclusions.cover_any_part(root, target):
+            return
         if stat.S_ISDIR(status.st_mode):
             if not is_within(root, target):  # a link upwards would take in all of the folder's neighbours
                 yield from self._tree(root, link, target)

@@ -113,7 +113,9 @@ def _failure(error: Exception) -> Error:
     elif isinstance(error, BrokenExecutor):
         cause = "a worker died, and its executor cannot carry on"
     else:
-        cause = f"the workers failed ({type(error).__name__}: {error}); each needs version {version()} of cbir"
+        cause = f"the workers failed ({type(error).__name__}: {error})"
+        if isinstance(error, ImportError | AttributeError):
+            cause += f"; each needs version {version()} of cbir"
     return Error(f"{cause}. The pictures that were finished are in the index")
 
 

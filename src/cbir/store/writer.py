@@ -184,15 +184,19 @@ class Writer(Snapshot):
             if (old := self.columns.get(spec.name)) is not None:
                 if old.matches(spec):
                     continue
-                self._pages.delete_beyond(old, 0)
-                if spec.name in self.partitions:
-                    self._drop_partition(self.partitions[spec.name])
+                self.drop(spec.name)
             self.select(
-                "REPLACE INTO columns (name, version, width, last_gap, is_vector) VALUES (?, ?, ?, ?, ?)",
+                "INSERT INTO columns (name, version, width, last_gap, is_vector) VALUES (?, ?, ?, ?, ?)",
                 (spec.name, spec.version, spec.width, self.revision if self.size else 0, spec.is_vector),
             )
             del self.columns
             self._pages.add(self.columns[spec.name], self.size)
+
+    def drop(self, name: str) -> None:
+        if name in self.partitions:
+            self._drop_partition(self.partitions[name])
+        self._pages.delete_beyond(self.columns.pop(name), 0)
+        self.select("DELETE FROM columns WHERE name = ?", (name,))
 
     def fill(self, slot: int, records: Records) -> None:
         """Set some of an entry's records, and leave the rest."""

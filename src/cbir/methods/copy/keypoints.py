@@ -1,4 +1,4 @@
-"""Keypoints and their codes, and the two columns that copy search stores."""
+"""Keypoints and their codes, and the columns that copy search stores."""
 
 import math
 from functools import cache
@@ -89,3 +89,4 @@ def _describe(picture: Picture) -> Bytes:
 
 POINTS = Column("copy_points", 1, _POINTS_BYTES, lambda picture: picture.analysed(_describe)[:_POINTS_BYTES])
 FRAME = Column("copy_frame", 1, _FRAME_BYTES, lambda picture: picture.analysed(_describe)[_POINTS_BYTES:])
+SEQUENCE = Column("sequence", 1, 1, lambda picture: np.array([picture.is_sequence], np.uint8))

@@ -12,13 +12,14 @@ from cbir.methods.copy.shortlist import frame_scores, point_scores
 from cbir.methods.copy.verify import Match, verify
 from cbir.methods.copy.views import View
 from cbir.parallel import map_in_order
-from cbir.records import Placement, Slots
+from cbir.records import Placement, Scores, Slots
 
 # A shortlist is given up after this many entries in a row that are no copies.
 _FRAME_PATIENCE = 3
 _POINT_PATIENCE = 6
-# A shortlist holds this many more than the hits asked for, since its order is only roughly that of the hits.
-_SPARE = 24
+# Its order is only roughly that of the hits, so it is long whatever k is: usually, patience ends it at once.
+_LEAST_SHORTLIST = 512
+_FIRST_FEW = 16
 
 
 @dataclass(frozen=True)
@@ -68,17 +69,27 @@ def _verified(query: Query, collection: Collection) -> Iterator[tuple[int, Match
 
     rows = slice(None) if query.allowed is None else allowed
     positions, votes = point_scores(view.probes, collection.column(POINTS)[rows], query.threads)
+    likeness = frame_scores(view.frame, frames[rows], query.threads)
+    # However many copies there are, the query's own entry is among the first to be checked.
+    best = np.flatnonzero(likeness == likeness.max())
+    likeness[best] += (collection.column(POINTS)[allowed[best]] == query.subject.record(POINTS)).all(axis=1)
     check_once = cache(check)
     for candidates, scores, patience in (
-        (allowed, frame_scores(view.frame, frames[rows], query.threads), _FRAME_PATIENCE),
+        (allowed, likeness, _FRAME_PATIENCE),
         (allowed[positions], votes, _POINT_PATIENCE),
     ):
-        yield from _walk(candidates[collection.best(scores, query.k + _SPARE, candidates)], check_once, patience)
+        yield from _walk(_shortlist(candidates, scores, query.k, collection), check_once, patience)
 
 
-def _walk(shortlist: Slots, check: Callable[[int], Match | None], patience: int) -> Iterator[tuple[int, Match]]:
+def _shortlist(candidates: Slots, scores: Scores, k: int, collection: Collection) -> Iterator[int]:
+    """Best first. Most walks are short, so the first few are sorted apart."""
+    yield from candidates[collection.best(scores, _FIRST_FEW, candidates)].tolist()
+    yield from candidates[collection.best(scores, max(2 * k, _LEAST_SHORTLIST), candidates)[_FIRST_FEW:]].tolist()
+
+
+def _walk(shortlist: Iterator[int], check: Callable[[int], Match | None], patience: int) -> Iterator[tuple[int, Match]]:
     misses = 0
-    for slot in shortlist.tolist():
+    for slot in shortlist:
         if match := check(slot):
             misses = 0
             yield slot, match

@@ -10,6 +10,7 @@ import numpy as np
 
 from cbir.methods.copy.frames import CELLS, orientations, oriented
 from cbir.methods.copy.views import View
+from cbir.records import Bytes
 from cbir_core import copy_difference
 
 # No byte of the two frames may differ by more than this, nor their cells on average by more than the next.
@@ -28,15 +29,20 @@ _MAX_TYPICAL_ERROR = 1.25
 class PlainCopy(NamedTuple):
     """`harm` runs from 0 to 1, the most that is accepted. `orientation` takes the query to the stored picture.
 
-    Unless it `is_clean`, the errors are large enough to hide a slightly different view.
+    `worst` is the largest error of any block.
     """
 
     harm: float
     orientation: int
-    is_clean: bool
+    worst: float
+
+    @property
+    def is_clean(self) -> bool:
+        """If not, the errors are large enough to hide a slightly different view."""
+        return self.harm <= 0.4 and self.worst <= 1.4
 
 
-class _Errors(NamedTuple):
+class Errors(NamedTuple):
     typical: float
     worst: float
     typical_colour: float
@@ -50,20 +56,18 @@ def plain_copy(query: View, stored: View) -> PlainCopy | None:
     if tint and np.ptp(stored.frame[:CELLS]) <= 1:
         return None
     if query.preview == stored.preview and not gaps[0].any():
-        return PlainCopy(0.0, 0, is_clean=True)
+        return PlainCopy(0.0, 0, 0.0)
     distances = gaps[:, :CELLS].sum(axis=1)
     likely = distances <= min(distances.min() + _RIVAL_MARGIN, _MAX_FRAME_ERROR * CELLS)
     for orientation in sorted(np.flatnonzero(likely & (gaps.max(axis=1) <= FRAME_REACH)).tolist(), key=distances.item):
-        errors = _errors(query, stored, orientation)
-        if errors and _is_noise(errors, tint):
-            return PlainCopy(
-                errors.typical / _MAX_TYPICAL_ERROR, orientation, errors.typical <= 0.5 and errors.worst <= 1.4
-            )
+        errors = errors_between(oriented(query.pixels, orientation), stored.pixels)
+        if errors and is_noise(errors, tint):
+            return PlainCopy(errors.typical / _MAX_TYPICAL_ERROR, orientation, errors.worst)
     return None
 
 
-def _errors(query: View, stored: View, orientation: int) -> _Errors | None:
-    ours, theirs = oriented(query.pixels, orientation), stored.pixels
+def errors_between(ours: Bytes, theirs: Bytes) -> Errors | None:
+    """None if the pictures differ in shape."""
     (height, width), (their_height, their_width) = ours.shape[:2], theirs.shape[:2]
     # Each side of each picture may have been rounded by a pixel.
     if abs(width * their_height - height * their_width) > max(width + height, their_width + their_height):
@@ -76,10 +80,10 @@ def _errors(query: View, stored: View, orientation: int) -> _Errors | None:
     # A wide blank backdrop must not water down the errors in what stands on it.
     weights = 0.02 + slopes[0] / (slopes[0] + 4)
     figures = (luma * weights).sum() / weights.sum(), luma.max(), colour.sum() / len(colour), colour.max()
-    return _Errors(*np.sqrt(figures).tolist())
+    return Errors(*np.sqrt(figures).tolist())
 
 
-def _is_noise(errors: _Errors, tint: int) -> bool:
+def is_noise(errors: Errors, tint: int) -> bool:
     return (
         errors.typical <= _MAX_TYPICAL_ERROR
         and errors.worst <= min(0.25 + 5.5 * errors.typical, 6)

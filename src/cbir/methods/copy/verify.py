@@ -9,7 +9,7 @@ from cbir.methods.copy.evidence import BLOCK_FIGURES, Evidence, correlation, wei
 from cbir.methods.copy.frames import Warp, correlations, frame_warp
 from cbir.methods.copy.keypoints import Floats
 from cbir.methods.copy.placement import Footprint
-from cbir.methods.copy.plain import plain_copy
+from cbir.methods.copy.plain import PlainCopy, plain_copy
 from cbir.methods.copy.views import View
 from cbir_core import copy_alignment, copy_matching
 
@@ -32,7 +32,10 @@ class Match(NamedTuple):
     footprint: Footprint
 
 
-def verify_plain(query: View, stored: View) -> Match | None:
+IDENTICAL = Match(1.0, _WHOLE_FRAMES[0])
+
+
+def verify_plain(query: View, stored: View, convinces: Callable[[PlainCopy], bool] = lambda _: True) -> Match | None:
     """A match if the query is a plain copy. One that is much degraded must also align with little doubt."""
     plain = plain_copy(query, stored)
     if not plain:
@@ -41,6 +44,8 @@ def verify_plain(query: View, stored: View) -> Match | None:
         evidence = _examine(query, stored, frame_warp(plain.orientation, query.grey.shape, stored.grey.shape))
         if not evidence or evidence.doubt > _MAX_PLAIN_DOUBT:
             return None
+    if not convinces(plain):
+        return None
     return Match(1 - (1 - _PLAIN_SIMILARITY) * plain.harm, _WHOLE_FRAMES[plain.orientation])
 
 
