@@ -1,13 +1,10 @@
 """What the default method adds to the cost of a picture, and to that of a query."""
 
-import io
 from collections.abc import Iterator
 from pathlib import Path
 
-from PIL import Image
-
 import cbir
-from benchmarks.timing import Comparison, race
+from benchmarks.timing import Comparison, decode_all, race
 from cbir.images import Picture, read_picture
 from cbir.methods.auto import COLUMNS
 from cbir.methods.silhouette import silhouette
@@ -17,10 +14,6 @@ def run(data: Path) -> Iterator[Comparison]:
     files = [path.read_bytes() for path in sorted((data / "wang").glob("*.jpg"))]
     pictures = [read_picture(file) for file in files[::5]]
 
-    def decode() -> None:
-        for file in files[::5]:
-            Image.open(io.BytesIO(file)).load()
-
     def describe(with_columns: bool) -> None:
         for picture in pictures:
             fresh = Picture(picture.pixels, picture.size)
@@ -29,7 +22,9 @@ def run(data: Path) -> Iterator[Comparison]:
                 fresh.analysed(column.describe)
 
     # The shape method's figure includes the silhouette, which both build on.
-    both, shared, unit = race(lambda: describe(True), lambda: describe(False), decode, per=len(pictures))
+    both, shared, unit = race(
+        lambda: describe(True), lambda: describe(False), lambda: decode_all(files[::5]), per=len(pictures)
+    )
     yield Comparison("The vector and outline of a 384x256 photo", "Pillow's decode", both - shared, unit, within=0.35)
 
     for work, images in ("photos", files), ("silhouettes", sorted((data / "mpeg7").glob("*.gif"))[:1000]):

@@ -10,7 +10,7 @@ from PIL import Image
 
 import cbir
 from benchmarks import corpus
-from benchmarks.timing import Comparison, race
+from benchmarks.timing import Comparison, decode_all, race
 from scripts.copy_edits import EDITS, jpeg
 
 _IDENTICAL = 1000
@@ -23,7 +23,7 @@ def run(data: Path) -> Iterator[Comparison]:
         index.add_many(paths)
         yield _query(index, crops, "A crop's original")
         yield _query(index, [path.read_bytes() for path in sorted((data / "photos").iterdir())[:3]], "A camera file")
-    [decode] = race(lambda: [Image.open(path).load() for path in paths], rounds=3, per=len(paths))
+    [decode] = race(lambda: decode_all(paths), rounds=3, per=len(paths))
 
     with cbir.Index(corpus.index_of(data, 100_000), readonly=True) as index:
         yield _query(index, crops, "A crop's original")

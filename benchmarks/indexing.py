@@ -11,7 +11,7 @@ from PIL import Image
 
 import cbir
 from benchmarks import corpus, processes
-from benchmarks.timing import Comparison, race
+from benchmarks.timing import Comparison, decode_all, race
 from cbir.images.picture import picture_size
 
 _DISTINCT_FILES = 2000
@@ -32,7 +32,7 @@ def _small_files(folder: Path, scratch: Path) -> Iterator[Comparison]:
         lambda: _add_singly(paths, scratch),
         lambda: processes.cbir_command("--db", _fresh(scratch), "index", folder, "--threads", "2"),
         lambda: [imagehash.phash(Image.open(path)) for path in paths],
-        lambda: [Image.open(path).load() for path in paths],
+        lambda: decode_all(paths),
         per=len(paths),
     )
     yield Comparison("`add_many` of 384x256 JPEGs, 2 threads", "an imagehash pHash loop", two, phash, faster=2)

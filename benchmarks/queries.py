@@ -1,15 +1,12 @@
 """Queries through the Python API and the command line, from a hundred entries to a million."""
 
-import io
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from PIL import Image
-
 import cbir
 from benchmarks import corpus, processes
-from benchmarks.timing import Comparison, race
+from benchmarks.timing import Comparison, decode_all, race
 
 
 def run(data: Path) -> Iterator[Comparison]:
@@ -41,7 +38,7 @@ def run(data: Path) -> Iterator[Comparison]:
 def _by_picture(index: cbir.Index, files: list[bytes], method: str, within: float | None = None) -> Comparison:
     ours, decode = race(
         lambda: [index.query(file, method=method) for file in files],
-        lambda: [Image.open(io.BytesIO(file)).load() for file in files],
+        lambda: decode_all(files),
         rounds=3,
         per=len(files),
     )

@@ -1,8 +1,12 @@
 """How every benchmark measures and reports."""
 
+import io
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
+
+from PIL import Image
 
 
 @dataclass(frozen=True)
@@ -51,3 +55,9 @@ def race(*works: Callable[[], object], rounds: int = 5, per: int = 1) -> list[fl
             work()
             best[i] = min(best[i], (time.perf_counter() - start) / per)
     return best
+
+
+def decode_all(files: Iterable[Path | bytes]) -> None:
+    """The unit of many targets. No picture is kept, as fresh memory would make each one dearer."""
+    for file in files:
+        Image.open(io.BytesIO(file) if isinstance(file, bytes) else file).load()

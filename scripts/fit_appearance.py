@@ -140,7 +140,11 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--out", type=Path, default=TABLE)
     arguments = parser.parse_args()
-    np.savez(arguments.out, allow_pickle=False, **fit(measure(arguments.folder)))
+    table = fit(measure(arguments.folder))
+    with arguments.out.open("wb") as file:
+        for cue in CUE_BINS:
+            np.save(file, table[f"{cue}_axes"])
+            np.save(file, table[f"{cue}_centre"])
 
 
 if __name__ == "__main__":

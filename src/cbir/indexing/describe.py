@@ -21,7 +21,7 @@ from cbir.store import Description
 Tag = TypeVar("Tag")
 Outcome = Description | ImageError
 
-_BATCH_SECONDS = 0.02
+_BATCH_SECONDS = 0.01
 
 
 @dataclass(frozen=True)
@@ -34,11 +34,12 @@ class Describer:
     @classmethod
     def of(cls, encoding: Encoding | None) -> "Describer":
         """One for every column of an index that has this encoder, or none."""
-        return cls((*COLUMNS, *(encoder_columns(encoding.info.dimensions) if encoding else ())), Reader(encoding))
+        columns = *COLUMNS, *(encoder_columns(encoding.info.dimensions) if encoding else ())
+        return cls(columns, Reader(encoding, fingerprints=True))
 
     def only(self, names: Sequence[str]) -> "Describer":
         columns = [column for column in self.columns if column.name in names]
-        return Describer(columns, Reader() if set(columns) <= set(COLUMNS) else self.reader)
+        return Describer(columns, Reader(fingerprints=True) if set(columns) <= set(COLUMNS) else self.reader)
 
     def describe(self, decoded: Decoded) -> Description:
         picture = decoded.picture

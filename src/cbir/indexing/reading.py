@@ -44,7 +44,10 @@ Job = Source | Decoded | ImageError
 
 @dataclass(frozen=True)
 class Reader:
+    """Only what is to be stored needs `fingerprints`."""
+
     encoding: Encoding | None = None
+    fingerprints: bool = False
 
     def read(self, source: Source, region: Box | None = None) -> Decoded:
         """One source, from start to end. Raises if it cannot be read."""
@@ -95,7 +98,7 @@ class Reader:
     def _decode(self, source: Source, region: Box | None = None) -> Decoded:
         # The view is decoded apart, so that an encoder makes no difference to the built-in signatures.
         source = source if self.encoding is None else rereadable(source)
-        picture, fingerprint = read_fingerprinted(source) if region is None else (read_picture(source, region), None)
+        picture, fingerprint = read_fingerprinted(source) if self.fingerprints else (read_picture(source, region), None)
         if self.encoding is None:
             return Decoded(picture, fingerprint)
         if region is not None:

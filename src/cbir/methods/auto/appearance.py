@@ -3,7 +3,7 @@
 from functools import cache
 from math import isqrt
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,10 +11,10 @@ from PIL import Image
 
 from cbir.images.picture import PICTURE_PIXELS, Picture
 from cbir.records import Bytes, Scores
-from cbir_core import appearance as kernel
-from cbir_core import embedding
+from cbir_core import appearance as kernel, embedding
 
-TABLE = Path(__file__).with_name("appearance.npz")
+# Each cue's axes and centre, one array after another: an archive would take longer to import than a query to run.
+TABLE = Path(__file__).with_name("appearance.npy")
 
 _SPLIT = kernel.HISTOGRAMS["contrasts"].start
 CUE_BINS = {"colour": slice(0, _SPLIT), "texture": slice(_SPLIT, kernel.BINS)}
@@ -35,8 +35,7 @@ def appearance(picture: Picture) -> Appearance:
 
 def project(histograms: NDArray[np.int16], cue: str, length: float, out: Scores) -> None:
     """Fill `out` with the "colour" or "texture" cue, scaled to `length`."""
-    table = _table()
-    embedding.project(histograms[CUE_BINS[cue]], table[f"{cue}_axes"], table[f"{cue}_centre"], length, out)
+    embedding.project(histograms[CUE_BINS[cue]], *_table()[cue], length, out)
 
 
 def _at_full_size(pixels: Bytes) -> Bytes:
@@ -50,6 +49,6 @@ def _at_full_size(pixels: Bytes) -> Bytes:
 
 
 @cache
-def _table() -> dict[str, NDArray[Any]]:
-    with np.load(TABLE) as arrays:
-        return dict(arrays)
+def _table() -> dict[str, tuple[NDArray[np.int8], Scores]]:
+    with TABLE.open("rb") as file:
+        return {cue: (np.load(file), np.load(file)) for cue in CUE_BINS}

@@ -1,8 +1,7 @@
 """The `copy` method: shortlist by each cue, then verify against the stored previews."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
@@ -14,9 +13,9 @@ from cbir.methods.copy.views import View
 from cbir.parallel import map_in_order
 from cbir.records import Placement, Scores, Slots
 
-# A shortlist is given up after this many entries in a row that are no copies.
-_FRAME_PATIENCE = 3
-_POINT_PATIENCE = 6
+# A shortlist is given up after this many entries in a row that are no copies: before any copy is found, and after.
+_FRAME_PATIENCE = 2, 2
+_POINT_PATIENCE = 6, 3
 # Its order is only roughly that of the hits, so it is long whatever k is: usually, patience ends it at once.
 _LEAST_SHORTLIST = 512
 _FIRST_FEW = 16
@@ -41,9 +40,8 @@ class Copy(Method):
     def search(self, query: Query, collection: Collection) -> Matches:
         if query.like or query.unlike:
             raise ValueError("like and unlike cannot steer the copy method: an entry is a copy or it is not")
-        found = {
-            slot: match for slot, match in _verified(query, collection) if match.similarity >= query.min_similarity
-        }
+        checked = _check(query, collection).items()
+        found = {slot: match for slot, match in checked if match and match.similarity >= query.min_similarity}
         slots, similarities = np.array(list(found), np.int64), np.array([match.similarity for match in found.values()])
         order = collection.best(similarities, query.k, slots)
         slots, similarities = slots[order], similarities[order]
@@ -54,7 +52,8 @@ class Copy(Method):
         return Matches(slots, similarities, similarities, placements)
 
 
-def _verified(query: Query, collection: Collection) -> Iterator[tuple[int, Match]]:
+def _check(query: Query, collection: Collection) -> dict[int, Match | None]:
+    """The verdict on each slot that was worth a look."""
     view, frames = View.of(query.subject), collection.column(FRAME)
     allowed = np.arange(collection.size) if query.allowed is None else query.allowed
 
@@ -63,9 +62,7 @@ def _verified(query: Query, collection: Collection) -> Iterator[tuple[int, Match
 
     if query.exact:
         slots = allowed.tolist()
-        matches = zip(slots, map_in_order(check, slots, query.threads), strict=True)
-        yield from ((slot, match) for slot, match in matches if match)
-        return
+        return dict(zip(slots, map_in_order(check, slots, query.threads), strict=True))
 
     rows = slice(None) if query.allowed is None else allowed
     positions, votes = point_scores(view.probes, collection.column(POINTS)[rows], query.threads)
@@ -73,25 +70,22 @@ def _verified(query: Query, collection: Collection) -> Iterator[tuple[int, Match
     # However many copies there are, the query's own entry is among the first to be checked.
     best = np.flatnonzero(likeness == likeness.max())
     likeness[best] += (collection.column(POINTS)[allowed[best]] == query.subject.record(POINTS)).all(axis=1)
-    check_once = cache(check)
+    matches: dict[int, Match | None] = {}
     for candidates, scores, patience in (
         (allowed, likeness, _FRAME_PATIENCE),
         (allowed[positions], votes, _POINT_PATIENCE),
     ):
-        yield from _walk(_shortlist(candidates, scores, query.k, collection), check_once, patience)
+        misses = 0
+        for slot in _shortlist(candidates, scores, query.k, collection):
+            if slot not in matches:
+                matches[slot] = check(slot)
+            misses = 0 if matches[slot] else misses + 1
+            if misses and misses >= patience[any(matches.values())]:
+                break
+    return matches
 
 
 def _shortlist(candidates: Slots, scores: Scores, k: int, collection: Collection) -> Iterator[int]:
     """Best first. Most walks are short, so the first few are sorted apart."""
     yield from candidates[collection.best(scores, _FIRST_FEW, candidates)].tolist()
     yield from candidates[collection.best(scores, max(2 * k, _LEAST_SHORTLIST), candidates)[_FIRST_FEW:]].tolist()
-
-
-def _walk(shortlist: Iterator[int], check: Callable[[int], Match | None], patience: int) -> Iterator[tuple[int, Match]]:
-    misses = 0
-    for slot in shortlist:
-        if match := check(slot):
-            misses = 0
-            yield slot, match
-        elif (misses := misses + 1) == patience:
-            return
