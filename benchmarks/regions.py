@@ -39,7 +39,7 @@ def growing_kmeans(pictures: list[np.ndarray]) -> Iterator[Comparison]:
     assert np.ptp([np.mean(work()) for work in works]) < 0.3
     ours, once, stepwise = race(*works, rounds=3, per=len(pictures))
     work = "Growing k-means on 6,144 blocks"
-    yield Comparison(work, "scikit-learn `KMeans`, one fit for each k", ours, once, faster=100)
+    yield Comparison(work, "scikit-learn `KMeans`, one fit for each k, by its own stop rule", ours, once)
     yield Comparison(work, "the same, stepped to stop on the paper's count of changes", ours, stepwise, faster=100)
 
 

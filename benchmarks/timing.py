@@ -30,7 +30,8 @@ class Comparison:
             result, target = f"{ratio:.2f}x the cost", _verdict(f"at most {self.within:g}x", ratio <= self.within)
         else:
             ratio = self.theirs / self.ours
-            result = f"{ratio:.2f}x faster" if ratio >= 1 else f"{1 / ratio:.2f}x the cost"
+            better = "faster" if self.unit == "s" else "less"
+            result = f"{ratio:.2f}x {better}" if ratio >= 1 else f"{1 / ratio:.2f}x the cost"
             target = _verdict(f"{self.faster:g}x", ratio >= self.faster) if self.faster else ""
         cells = self.work, self._amount(self.ours), self.baseline, self._amount(self.theirs), result, target
         return f"| {' | '.join(cells)} |"

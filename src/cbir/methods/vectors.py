@@ -11,8 +11,8 @@ from cbir_core import vectors as kernels
 
 Dots = NDArray[np.int32]
 
-# Codes are rough, so a quarter more vectors than are wanted, and this many besides, are read and compared.
-_SPARE_CANDIDATES = 40
+# Codes are rough, so more vectors than are wanted are read and compared: this share more, and at least this many.
+_SPARE_SHARE, _LEAST_SPARE = 0.6, 40
 # Reading one vector on its own costs about as much as reading this many in a row.
 _SCATTERED_COST = 12
 # A column of vectors stays in memory up to this size, and is otherwise read anew for each exact search.
@@ -30,7 +30,7 @@ def nearest(column: Column, probe: Vectors, count: int, query: Query, collection
 
     In a large index a few may be missed, unless the query is `exact`. Of the query, only that and `allowed` matter.
     """
-    slots, wanted = query.allowed, count + count // 4 + _SPARE_CANDIDATES
+    slots, wanted = query.allowed, count + max(round(count * _SPARE_SHARE), _LEAST_SPARE)
     if not query.exact and wanted < (collection.size // _SCATTERED_COST if slots is None else len(slots)):
         candidates = collection.candidates(column, probe, wanted, slots)
         slots = slots if candidates is None or len(candidates) < wanted else candidates
