@@ -22,6 +22,8 @@ from cbir.methods.auto import Auto
 from cbir.methods.auto.vector import CUES, join, split
 from cbir.methods.contract import Collection, Method, Query, Subject
 from cbir.methods.feedback import Examples
+from cbir.methods.graph import Graph
+from cbir.methods.regions import REGIONS
 from cbir.methods.rerank import VectorMethod
 from cbir.methods.vectors import Neighbours, Vectors, dots
 from cbir.records import Scores
@@ -47,6 +49,19 @@ class Undiffused(Auto):
 
     def relevance(self, examples: Examples, shortlist: Neighbours, query: Query, collection: Collection) -> Scores:
         return shortlist.dots.astype(np.float64)
+
+
+class WithRegions(Auto):
+    """Lengthens each link by how poorly the regions at its ends match, in place of aligning outlines."""
+
+    def relevance(self, examples: Examples, shortlist: Neighbours, query: Query, collection: Collection) -> Scores:
+        graph = Graph(examples, shortlist.vectors)
+        records = np.concatenate([[query.subject.record(REGIONS)], collection.take(REGIONS, shortlist.slots)])
+        misfits, regions = np.empty(graph.lengths.shape, np.float32), cbir.Regions(alpha=1)
+        for record, neighbours, out in zip(records, graph.neighbours, misfits, strict=True):
+            regions.measure(record, records[neighbours], out)
+        graph.lengths *= 1 + misfits / max(misfits.mean(), 1e-6)
+        return graph.diffuse()
 
 
 class Without(Auto):
@@ -78,9 +93,10 @@ def headline(name: str, figures: Figures) -> str:
 
 def ablation(data: Path) -> Iterator[Row]:
     titles = ["All", *(f"Without {cue}" for cue in CUES), "Without alignment", "Without any re-ranking"]
+    titles += ["With regions in place of alignment"]
     columns = []
     for name in SETS:
-        methods: list[Method] = [Auto(), *map(Without, CUES), Unaligned(), Undiffused()]
+        methods: list[Method] = [Auto(), *map(Without, CUES), Unaligned(), Undiffused(), WithRegions()]
         overall = evaluate(data / name, methods, queries=QUERIES).overall
         columns.append([headline(name, figures) for figures in overall.values()])
     yield from zip(titles, map(list, zip(*columns, strict=True)), strict=True)
