@@ -25,7 +25,7 @@ def run(data: Path) -> Iterator[Comparison]:
     both, shared, unit = race(
         lambda: describe(True), lambda: describe(False), lambda: decode_all(files[::5]), per=len(pictures)
     )
-    yield Comparison("The vector and outline of a 384x256 photo", "Pillow's decode", both - shared, unit, within=0.35)
+    yield Comparison("The vector and outline of a 384x256 photo", "Pillow's decode", both - shared, unit)
 
     for work, images in ("photos", files), ("silhouettes", sorted((data / "mpeg7").glob("*.gif"))[:1000]):
         with cbir.Index() as index:

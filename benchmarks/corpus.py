@@ -52,7 +52,7 @@ def variants(paths: list[Path], seed: int) -> Iterator[Bytes]:
 def index_of(data: Path, size: int) -> Path:
     """The file of an index with the ids "0", "1" and so on, each with its "shard" of a thousand as metadata.
 
-    It is built on first use and kept. A million entries take about ten minutes and 7 GB.
+    It is built on first use and kept. A million entries take about 15 minutes and 5 GB.
     """
     versions = hashlib.sha256(repr([(column.name, column.version) for column in COLUMNS]).encode()).hexdigest()
     path = _FOLDER / f"{size}-{versions[:8]}.cbir"

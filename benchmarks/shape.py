@@ -32,7 +32,7 @@ def run(data: Path) -> Iterator[Comparison]:
         lambda: [Image.open(io.BytesIO(file)).load() for file in files],
         per=len(files),
     )
-    yield Comparison("The same features of a 384x256 photo", "Pillow's decode", ours, theirs, within=0.12)
+    yield Comparison("The same features of a 384x256 photo", "Pillow's decode", ours, theirs)
 
 
 def _describe(pixels: Bytes) -> Bytes:
