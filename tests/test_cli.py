@@ -113,6 +113,7 @@ def test_nothing_else_creates_an_index(arguments, status):
         ("query pictures/0.jpg --html pictures/1.jpg", ".html"),
         ("explain pictures/0.jpg pictures/1.jpg -o pictures/2.jpg", "write over"),
         ("eval pictures --plot pictures/1.jpg", "write over"),
+        ("index pictures pictures/typo", "no folder pictures/typo"),
         ("info --db pictures/0.jpg", "not a cbir index"),
         ("index pictures --db absent/x.cbir", "cannot be created"),
     ],

@@ -1,6 +1,7 @@
 import dataclasses
 import os
 from contextlib import ExitStack
+from pathlib import Path
 
 import click
 
@@ -41,10 +42,14 @@ def command(
     next run carries on. Files that cannot be read are listed; a folder that cannot makes the exit status 1.
     """
     is_new = not os.path.lexists(db_path())
+    present = [os.path.realpath(folder) for folder in folders if os.path.isdir(folder)]
     for folder in folders:
         if os.path.isfile(folder):
             raise click.ClickException(f"{folder} is a file; name the folder that holds it")
-    if is_new and not any(map(os.path.isdir, folders)):
+        # Within another of the folders, it would be taken for part of that one, and the slip would pass unnoticed.
+        if not os.path.lexists(folder) and any(map(Path(folder).resolve().is_relative_to, present)):
+            raise click.ClickException(f"there is no folder {folder}")
+    if is_new and not present:
         raise click.ClickException(f"there is no folder {folders[0]}")
 
     with ExitStack() as stack:
