@@ -114,6 +114,21 @@ def test_small_print_is_read_from_the_originals(tmp_path):
     assert groups(paths) == [["a.png", "a.jpg"]]
 
 
+@pytest.mark.parametrize("scale", [0.95, 0.75, 0.4])
+def test_a_resized_page_is_a_duplicate(tmp_path, scale):
+    page(0).resize((1240, 1754)).save(original := tmp_path / "a.png")
+    ImageOps.scale(Image.open(original), scale, Image.Resampling.LANCZOS).save(copy := tmp_path / "b.jpg")
+    assert groups({"a": original, "b": copy}) == [["a", "b"]]
+
+
+def test_a_file_that_is_gone_is_not_kept_over_an_entry_without_one(tmp_path):
+    scene(1).save(path := tmp_path / "a.png")
+    index = cbir.Index()
+    index.add_many([path, path.read_bytes()])
+    path.unlink()
+    assert index.duplicates() == []
+
+
 def test_without_originals_small_print_needs_closer_previews():
     images = {"a": screenshot("alpha password is hunter2"), "b": screenshot("bravo meeting at ten today")}
     assert groups(images | {"a.jpg": encoded(images["a"])}) == [["a.jpg", "a"]]

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 from drawing import scene
-from hypothesis import given, strategies as st
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
 import cbir

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 from figures import blob, filled
-from hypothesis import given, strategies as st
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import ImageOps
 
 from cbir import Index, Shape, compare, evaluate

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from drawing import encoded, scene
 from figures import blob, filled, outlined
-from hypothesis import given, strategies as st
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
 import cbir

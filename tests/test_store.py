@@ -12,7 +12,8 @@ from contextlib import closing, suppress
 
 import pytest
 from drawing import encoded, scene
-from hypothesis import settings, strategies as st
+from hypothesis import settings
+from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
 import cbir

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cbir.records import Bytes, Slots, Vectors
-from cbir_core import codes as code_kernels, vectors as vector_kernels
+from cbir_core import codes as code_kernels
+from cbir_core import vectors as vector_kernels
 
 Cells = NDArray[np.uint16]
 

@@ -38,7 +38,7 @@ def _sound(snapshot: Snapshot, slots: list[int]) -> list[int]:
     """Without the files that have changed, nor those that are gone, unless all are: their disk may be unplugged."""
     with_paths = [slot for slot, entry in zip(slots, snapshot.entries(slots), strict=True) if entry.path]
     states = dict(zip(with_paths, map(_is_unchanged, snapshot.files(with_paths)), strict=True))
-    if all(state is None for state in states.values()):
+    if all(states.get(slot, True) is None for slot in slots):
         return slots
     return [slot for slot in slots if states.get(slot, True)]
 

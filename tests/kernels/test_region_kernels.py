@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
-from hypothesis import given, strategies as st
+from hypothesis import given
+from hypothesis import strategies as st
 
 WEIGHTINGS = ["area_border", "area", "highlight", "centre", "border", "distinctness", "count", "equal"]
 ROWS = ["area", "highlight", "centre", "border", "distinctness"]

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
-from hypothesis import given, strategies as st
+from hypothesis import given
+from hypothesis import strategies as st
 
 sides = st.sampled_from([1, 2, 7, 8, 9, 31, 32, 33, 70])
 channel_counts = st.integers(1, 4)

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from drawing import scene
 from figures import picture
-from hypothesis import given, strategies as st
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import ndimage
 
 from cbir.methods.shape import SHAPE

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from drawing import encoded, scene
 from fastapi.testclient import TestClient
-from hypothesis import given, strategies as st
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
 
 import cbir

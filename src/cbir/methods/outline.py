@@ -12,7 +12,8 @@ from cbir.methods.scan import Distances
 from cbir.methods.shape import SHAPE
 from cbir.methods.silhouette import ramp, silhouette
 from cbir.records import Bytes
-from cbir_core import alignment, outline as kernel
+from cbir_core import alignment
+from cbir_core import outline as kernel
 
 VECTOR_LENGTH = 64
 

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cbir.methods.contract import Collection, Column, Query
-from cbir.records import Slots, Vectors as Vectors
+from cbir.records import Slots
+from cbir.records import Vectors as Vectors
 from cbir_core import vectors as kernels
 
 Dots = NDArray[np.int32]

@@ -11,7 +11,8 @@ from PIL import Image
 
 from cbir.images.picture import PICTURE_PIXELS, Picture
 from cbir.records import Bytes, Scores
-from cbir_core import appearance as kernel, embedding
+from cbir_core import appearance as kernel
+from cbir_core import embedding
 
 # Each cue's axes and centre, one array after another: an archive would take longer to import than a query to run.
 TABLE = Path(__file__).with_name("appearance.npy")

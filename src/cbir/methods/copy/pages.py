@@ -4,7 +4,11 @@ In a preview, small print is a faint smudge, and other words look like noise. So
 at hand; if not, the previews must agree far more closely than a photo's.
 """
 
+from contextlib import suppress
+from pathlib import Path
+
 import numpy as np
+from PIL import Image
 
 from cbir.errors import ImageError
 from cbir.images import PICTURE_PIXELS, load_image
@@ -26,17 +30,22 @@ def is_same_page(plain: PlainCopy, kept: View, copy: Entry, original: Entry) -> 
     if original.width * original.height <= _LEGIBLE_PIXELS or (blank := _blank_share(kept)) < _PAGE:
         return True
     if copy.path and original.path:
-        # At half size, what compression did to single pixels is gone.
-        side = min(_COMPARED_SIDE, max(copy.width, copy.height, 2) // 2)
-        try:
-            ours, theirs = load_image(copy.path, side), load_image(original.path, side)
-        except ImageError:
-            pass
-        else:
-            errors = errors_between(oriented(ours, plain.orientation), theirs)
-            return errors is not None and is_noise(errors, tint=0)
+        with suppress(ImageError):
+            return _originals_agree(copy.path, original.path, max(copy.width, copy.height), plain.orientation)
     is_resized = copy.width * copy.height != original.width * original.height
     return plain.worst <= (0.8 if blank >= _SPARSE_PAGE else 1.4) * (1.7 if is_resized else 1)
+
+
+def _originals_agree(copy: Path, original: Path, copy_side: int, orientation: int) -> bool:
+    """Both are read at one size and then halved, which rids them of what compression and resampling did to pixels."""
+    side = min(2 * _COMPARED_SIDE, copy_side)
+    ours, theirs = (
+        Image.fromarray(oriented(load_image(copy, side), orientation)),
+        Image.fromarray(load_image(original, side)),
+    )
+    half = (theirs.width + 1) // 2, (theirs.height + 1) // 2
+    errors = errors_between(*(np.asarray(image.resize(half, Image.Resampling.BILINEAR)) for image in (ours, theirs)))
+    return errors is not None and is_noise(errors, tint=0)
 
 
 def _blank_share(view: View) -> float:

@@ -86,7 +86,7 @@ def errors_between(ours: Bytes, theirs: Bytes) -> Errors | None:
 def is_noise(errors: Errors, tint: int) -> bool:
     return (
         errors.typical <= _MAX_TYPICAL_ERROR
-        and errors.worst <= min(0.25 + 5.5 * errors.typical, 6)
+        and errors.worst <= min(0.3 + 5.5 * errors.typical, 6)
         and errors.typical_colour <= 0.55 + errors.typical
         and errors.worst_colour <= 2 + 6 * errors.typical
         and tint <= 1 + 4 * errors.typical
