@@ -8,7 +8,7 @@ import mahotas
 import numpy as np
 from PIL import Image
 
-from benchmarks.timing import Comparison, race
+from benchmarks.timing import Comparison, decode_all, race
 from cbir.images import Picture
 from cbir.methods.shape import SHAPE
 from cbir.records import Bytes
@@ -29,7 +29,7 @@ def run(data: Path) -> Iterator[Comparison]:
     photos = [np.asarray(Image.open(io.BytesIO(file)).reduce(2)) for file in files]
     ours, theirs = race(
         lambda: [_describe(pixels) for pixels in photos],
-        lambda: [Image.open(io.BytesIO(file)).load() for file in files],
+        lambda: decode_all(files),
         per=len(files),
     )
     yield Comparison("The same features of a 384x256 photo", "Pillow's decode", ours, theirs)

@@ -1,6 +1,7 @@
 import dataclasses
 import os
 from contextlib import ExitStack
+from itertools import filterfalse
 from pathlib import Path
 
 import click
@@ -75,17 +76,21 @@ def command(
                 progress=progress,
                 executor=executor,
             )
-        size, abandoned = len(index), [folder for folder in index.info().folders if not os.path.lexists(folder)]
+        info = index.info()
 
     for failure in report.failed:
         note(f"Skipped {failure}")
-    for folder in abandoned if report.moved and not (dry_run or report.held) else ():
-        note(f"Some entries are still in {folder}, which is missing. To drop them, index it with --confirm-removal.")
+    if report.moved and not (dry_run or report.held):
+        for folder in filterfalse(os.path.lexists, info.folders):
+            advice = "To drop them, index it with --confirm-removal."
+            note(f"Some entries are still in {folder}, which is missing. {advice}")
     if as_json:
         print_json({name: value for name, value in dataclasses.asdict(report).items() if name != "ids"})
     else:
         counts = [f"{getattr(report, name):,} {name}" for name in ("added", "updated", "moved", "removed", "unchanged")]
-        outcome = "Nothing was changed (dry run)." if dry_run else f"The index holds {counted(size, 'picture')}."
+        outcome = (
+            "Nothing was changed (dry run)." if dry_run else f"The index holds {counted(info.entries, 'picture')}."
+        )
         print(f"{', '.join(counts)}, {len(report.failed):,} failed. {outcome}")
     if report.held or not all(os.path.isfile(one.source) or os.path.islink(one.source) for one in report.failed):
         raise SystemExit(1)

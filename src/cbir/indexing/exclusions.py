@@ -20,9 +20,8 @@ class Exclusions:
     def cover(self, root: str, path: str) -> bool:
         whole = path.replace(os.sep, "/")
         inner = whole[len(os.path.join(root, "")) :]
-        return any(map(self._inner.match, (os.path.basename(path), inner, f"/{inner}"))) or bool(
-            self._whole.match(whole)
-        )
+        spellings = os.path.basename(path), inner, f"/{inner}"
+        return any(map(self._inner.match, spellings)) or bool(self._whole.match(whole))
 
     def cover_any_part(self, root: str, path: str) -> bool:
         """For a path that was not reached through the folders above it."""

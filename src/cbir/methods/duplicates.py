@@ -68,12 +68,17 @@ def find_duplicates(
             progress(ranks.stop, len(slots))
     verdicts |= {rank: verdicts.get(first, (first, IDENTICAL)) for rank, first in twins.items()}
 
-    groups: dict[int, list[Member]] = defaultdict(list)
+    copies: dict[int, list[tuple[int, Match]]] = defaultdict(list)
     for rank, (keeper, match) in sorted(verdicts.items()):
-        [entry] = collection.entries(slots[keeper : keeper + 1])
-        placement = match.footprint.placement(entry.width, entry.height)
-        groups[keeper].append(Member(int(slots[rank]), match.similarity, placement, rank in twins))
-    return [[Member(int(slots[keeper]), 1.0, None, False), *groups[keeper]] for keeper in sorted(groups)]
+        copies[keeper].append((rank, match))
+    kept, groups = sorted(copies), []
+    for keeper, entry in zip(kept, collection.entries(slots[kept]), strict=True):
+        members = [Member(int(slots[keeper]), 1.0, None, False)]
+        for rank, match in copies[keeper]:
+            placement = match.footprint.placement(entry.width, entry.height)
+            members.append(Member(int(slots[rank]), match.similarity, placement, rank in twins))
+        groups.append(members)
+    return groups
 
 
 def _by_worth(collection: Collection, slots: Slots) -> tuple[Slots, dict[int, int]]:

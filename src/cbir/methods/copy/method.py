@@ -64,14 +64,14 @@ def _check(query: Query, collection: Collection) -> dict[int, Match | None]:
         slots = allowed.tolist()
         return dict(zip(slots, map_in_order(check, slots, query.threads), strict=True))
 
-    rows = slice(None) if query.allowed is None else allowed
-    positions, votes = point_scores(view.probes, collection.column(POINTS)[rows], query.threads)
+    rows, points = slice(None) if query.allowed is None else allowed, collection.column(POINTS)
+    positions, votes = point_scores(view.probes, points[rows], query.threads)
     likeness = frame_scores(view.frame, frames[rows], query.threads)
     # However many copies there are, the query's own entry is among the first to be checked.
     best = np.flatnonzero(likeness == likeness.max())
-    likeness[best] += (collection.column(POINTS)[allowed[best]] == query.subject.record(POINTS)).all(axis=1)
+    likeness[best] += (points[allowed[best]] == query.subject.record(POINTS)).all(axis=1)
     matches: dict[int, Match | None] = {}
-    for candidates, scores, patience in (
+    for candidates, scores, (before_a_copy, after_a_copy) in (
         (allowed, likeness, _FRAME_PATIENCE),
         (allowed[positions], votes, _POINT_PATIENCE),
     ):
@@ -80,7 +80,7 @@ def _check(query: Query, collection: Collection) -> dict[int, Match | None]:
             if slot not in matches:
                 matches[slot] = check(slot)
             misses = 0 if matches[slot] else misses + 1
-            if misses and misses >= patience[any(matches.values())]:
+            if misses >= (after_a_copy if any(matches.values()) else before_a_copy):
                 break
     return matches
 
